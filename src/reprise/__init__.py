@@ -1,0 +1,1 @@
+"""Experiments on symbolic music that a stranger can rebuild and audit."""

@@ -1,0 +1,32 @@
+"""The `reprise` command. Each command imports what it needs when it is called, so help is quick."""
+
+import os
+import sys
+
+import typer
+
+from reprise.cli import agreement, dossiers, panel, scores, stages, study
+from reprise.errors import RepriseError
+
+app = typer.Typer(
+    help="Experiments on symbolic music that a stranger can rebuild and audit.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they print local variables, and one may hold a key
+)
+for commands in (scores, study, dossiers, agreement):
+    app.add_typer(commands.app)
+app.add_typer(panel.app, name="panel")
+app.add_typer(stages.app, name="stage")
+
+
+def main() -> None:
+    os.environ.setdefault("MPLBACKEND", "agg")
+    try:
+        app(prog_name="reprise")
+    except RepriseError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        where = f": {error.filename}" if error.filename else ""
+        sys.exit(f"Error: {error.strerror or error}{where}")

@@ -1,0 +1,5 @@
+"""Agreement statistics for anyone's ratings."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that find returns and make dossiers."""
+
+import typer
+
+app = typer.Typer()

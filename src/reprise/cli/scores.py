@@ -1,0 +1,5 @@
+"""Commands that fetch and read scores."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands of the representation study."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""Digests, locks, write-once ledgers and Great Expectations suites."""

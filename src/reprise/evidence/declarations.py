@@ -1,0 +1,61 @@
+"""YAML files that users type, checked against a model, with errors that list what is accepted."""
+
+import difflib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from reprise.errors import RepriseError
+
+
+class Declaration(BaseModel):
+    """An immutable section that refuses keys it does not know."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(unknown("key", key, cls.model_fields))
+        return values
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def load(path: Path, model: type[Model]) -> Model:
+    return check(read_yaml(path), model, path)
+
+
+def read_yaml(path: Path) -> Any:
+    """Read as DVC does (YAML 1.2), so that `1e-4` is a number and `no` is a word."""
+    try:
+        return YAML(typ="safe").load(path)
+    except YAMLError as error:
+        raise RepriseError(f"{path} is not valid YAML: {error}") from error
+
+
+def check(values: Any, model: type[Model], where: object) -> Model:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        faults = [
+            (".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, "))
+            for fault in error.errors()
+        ]
+        lines = "".join(f"\n  - {key}: {why}" if key else f"\n  - {why}" for key, why in faults)
+        raise RepriseError(f"{where} is not right:{lines}") from None
+
+
+def unknown(kind: str, value: object, accepted: Iterable[str]) -> str:
+    """The message for a name that is not among the accepted ones."""
+    names = list(accepted)
+    by_lower_case = {name.lower(): name for name in names}
+    near = difflib.get_close_matches(str(value).lower(), by_lower_case, n=1)
+    hint = f" Did you mean '{by_lower_case[near[0]]}'?" if near else ""
+    return f"unknown {kind} '{value}'.{hint} Accepted: {', '.join(names)}."

@@ -1,0 +1,63 @@
+"""Writes that a kill or a full disk cannot leave half done."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from reprise.errors import RepriseError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write to, which becomes `path` only if the block ends well."""
+    with _draft_of(path) as draft:
+        yield draft
+        draft.replace(path)
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(data)
+
+
+def write_json(path: Path, value: object) -> None:
+    write_bytes(path, json_bytes(value))
+
+
+def write_once(path: Path, data: bytes) -> bool:
+    """Create the file, whole and on disk, unless it exists. Of rival writers, one gets True."""
+    with _draft_of(path) as draft:
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        try:
+            os.link(draft, path)
+        except FileExistsError:
+            return False
+    return True
+
+
+def json_bytes(value: object) -> bytes:
+    return (json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise RepriseError(f"{path} is not valid JSON: {error}") from error
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+    try:
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)

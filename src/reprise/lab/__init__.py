@@ -1,0 +1,1 @@
+"""Parameters, and the pipeline stages that join the packages below."""

@@ -1,0 +1,1 @@
+"""Arms, the model that they share, its training and its evaluation."""

@@ -1,0 +1,1 @@
+"""Frozen annotation panels: dossiers, contract, protocol, collection and gates."""

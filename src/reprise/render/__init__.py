@@ -1,0 +1,1 @@
+"""Music to be seen and heard."""

@@ -1,0 +1,1 @@
+"""Pinned sources, and one reader per format, all giving one Score."""

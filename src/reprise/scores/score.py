@@ -1,0 +1,108 @@
+"""The one Score: columnar tables of what is written, as every reader returns them.
+
+Times are whole ticks, `ticks_per_quarter` to a quarter note, so they are exact. Tick 0 is the
+start of the first bar, pickup included. Repeats are not played and ties are not merged.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import IntEnum, IntFlag, auto
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+REST = -1  # in the pitch column
+UNSPELLED = -128  # in the fifths column: a rest, or a format without spelling
+
+
+class Tie(IntFlag):
+    """A note in the middle of a chain has both flags."""
+
+    NONE = 0
+    START = 1
+    STOP = 2
+
+
+class Grace(IntEnum):
+    NONE = 0
+    ACCIACCATURA = 1
+    APPOGGIATURA = 2
+    UNSPECIFIED = 3
+
+
+class Mark(IntFlag):
+    """Articulations, then ornaments."""
+
+    ACCENT = auto()
+    BREATH_MARK = auto()
+    CAESURA = auto()
+    FERMATA = auto()
+    MARCATO = auto()
+    PORTATO = auto()
+    SPICCATO = auto()
+    STACCATISSIMO = auto()
+    STACCATO = auto()
+    TENUTO = auto()
+    ARPEGGIATE = auto()
+    INVERTED_MORDENT = auto()
+    INVERTED_TURN = auto()
+    MORDENT = auto()
+    TRILL = auto()
+    TURN = auto()
+
+
+NOTE = np.dtype(
+    [
+        ("onset", "i8"),
+        ("duration", "i8"),  # of a grace note: its written value, which takes no time
+        ("pitch", "i2"),  # sounding MIDI pitch, or REST
+        ("fifths", "i2"),  # sounding spelling on the line of fifths: F -1, C 0, G 1, F sharp 6
+        ("staff", "i2"),  # from 1, counted through the whole score; in MIDI, the track
+        ("voice", "i2"),  # from 1; (staff, voice) names a voice
+        ("tie", "u1"),
+        ("grace", "u1"),
+        ("marks", "u2"),
+    ]
+)
+
+BAR = np.dtype(
+    [
+        ("start", "i8"),
+        ("length", "i8"),  # as written: a pickup is shorter than its metre
+        ("number", "i4"),  # as printed; the two halves of a split bar share one
+        ("numerator", "i2"),
+        ("denominator", "i2"),
+        ("key", "i1"),  # sounding key signature: sharps, or minus the flats
+        ("repeat_start", "?"),
+        ("repeat_end", "?"),
+        ("double_bar", "?"),  # on its right
+        ("volta", "i1"),  # the first ending that it belongs to, or 0
+    ]
+)
+
+SOUND = np.dtype([("onset", "i8"), ("pitch", "i8"), ("duration", "i8")])
+
+
+class Direction(NamedTuple):
+    """A dynamic ("p"), a hairpin ("crescendo_start") or a word for one ("diminuendo")."""
+
+    onset: int
+    kind: Literal["dynamic", "hairpin", "gradual"]
+    value: str
+    staff: int
+    voice: int  # 0 where it belongs to no one voice
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    ticks_per_quarter: int
+    notes: np.ndarray  # NOTE rows, rests among them, by onset
+    bars: np.ndarray  # BAR rows, end to end from tick 0; a row's index is the bar count
+    directions: tuple[Direction, ...] = ()
+    metadata: dict[str, str] = field(default_factory=dict)  # "title", "composer", ...
+    left_out: Counter[str] = field(default_factory=Counter)  # notes not in the table, by cause
+    repaired: Counter[str] = field(default_factory=Counter)  # notes kept but altered, by cause
+
+    def quarters(self, ticks: int) -> Fraction:
+        return Fraction(int(ticks), self.ticks_per_quarter)

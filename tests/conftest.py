@@ -1,0 +1,52 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+REPOSITORY = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of corpora and format test files beside the repository. CI must have it."""
+    folder = REPOSITORY.parent / "shared"
+    if not folder.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs the data in ../shared")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def _no_inherited_settings(monkeypatch):
+    for name in ("DVC_ROOT", "REPRISE_MIRROR", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def lab(tmp_path, monkeypatch):
+    """An empty lab, which is a git repository and the working folder."""
+    root = tmp_path / "a lab é"
+    root.mkdir()
+    for name in ("dvc.yaml", "params.yaml"):
+        (root / name).touch()
+    subprocess.run(["git", "init", "-q"], cwd=root, check=True)
+    monkeypatch.chdir(root)
+    return root
+
+
+@pytest.fixture(scope="session")
+def reprise():
+    """Run the command as a user does. No outcome may be a traceback."""
+
+    def run(*arguments, **options):
+        command = [sys.executable, "-m", "reprise", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
