@@ -1,0 +1,236 @@
+"""A dossier as compact text that a musician can read, and that parses back without loss."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import groupby
+from typing import Any
+
+from reprise.errors import RepriseError
+from reprise.panel.dossier.model import (
+    GRACES,
+    ROLES,
+    TIES,
+    Direction,
+    Dossier,
+    Event,
+    Measure,
+    full_length,
+)
+from reprise.panel.dossier.pitch import Key, Pitch, fifths_of
+
+LEGEND = """\
+The dossier is a score in plain text. Its four windows hold the opening (W1), the bars before the \
+candidate (W2), the candidate's bar and those after it (W3), and the continuation (W4). Music is \
+omitted between W1 and W2; W2 to W4 are continuous. The header gives the home key (the music may \
+have been transposed to it), the candidate's position, and how far into the movement's second part \
+it lies, with repeats not played.
+- All times are in quarter notes: 1 is a quarter, 1/2 an eighth, 3/2 a dotted quarter.
+- A bar starts with its evidence identifier, such as E001. meter= and signature= (sharps, or flats \
+if negative) hold until changed. length= marks a pickup or other incomplete bar; left=, right= and \
+volta= mark barlines and endings.
+- V1, V2 and so on are voices, numbered from the top staff down. F#5:1/2 is F sharp 5 lasting an \
+eighth; C4 is middle C and r is a rest. Every accidental is written, whatever the signature. \
+Without a duration, an item lasts as long as the one before it. D4+F#4 is a chord.
+- Each item starts when the one before it ends, unless @2 first moves to 2 quarters after the \
+barline.
+- A4~ is tied to the next note, ~A4 from the last. A4. is staccato and A4' staccatissimo. Other \
+marks stand in braces: A4{trill}.
+- {grace}, {acciaccatura} and {appoggiatura} notes take no time. Those before one note are listed \
+from low to high.
+- "dynamics p@0 f@2(V1)" is piano at the barline, then forte in V1 two quarters later. \
+crescendo_start and the like are hairpins."""
+
+_TIME = r"\d{1,9}(?:/[1-9]\d{0,8})?"
+_HEADER = re.compile(
+    rf"Dossier (?P<case_id>\S+) \(text 1\)\nHome key: (?P<key>.+)\n"
+    rf"Candidate: E\d+ @(?P<onset>{_TIME}), (?:about (?P<percent>{_TIME})% into the second part|"
+    rf"(?P<elapsed>{_TIME}) quarters into a second part of (?P<length>{_TIME}))\n"
+)
+_NOTE = re.compile(r"(~?)(?:r|([A-G](?:#*|b*))(-?\d))(~?)([.']*)(?:\{([a-z_,]+)\})?")
+_DIRECTION = re.compile(rf"([a-z_]+)@({_TIME})(?:\(V([1-9]\d*)\))?")
+_SIGNS = {"staccato": ".", "staccatissimo": "'"}
+_GRACE_WORDS = dict(zip(GRACES[1:], ("acciaccatura", "appoggiatura", "grace"), strict=True))
+
+
+def to_text(dossier: Dossier) -> str:
+    ids = dossier.evidence_ids
+    lines = [
+        f"Dossier {dossier.case_id} (text 1)",
+        f"Home key: {dossier.key}",
+        f"Candidate: {ids[dossier.windows[2].start]} @{dossier.candidate_onset}, {place(dossier)}",
+    ]
+    for number, (role, window) in enumerate(zip(ROLES, dossier.windows, strict=True), start=1):
+        lines.append(f"\nW{number} {role}")
+        for index in window:
+            measure = dossier.measures[index]
+            before = dossier.measures[index - 1] if index > window.start else None
+            lines.append(" ".join([ids[index], *_settings(measure, before)]))
+            lines += [f" {line}" for line in write_lines(measure.events, measure.directions)]
+    return "\n".join(lines) + "\n"
+
+
+def from_text(text: str) -> Dossier:
+    lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
+    header = _HEADER.match("\n".join(lines))
+    if not header:
+        raise RepriseError("Not a dossier: it must start with lines Dossier, Home key, Candidate.")
+    length = Fraction(header["length"]) if header["length"] else None
+    try:
+        dossier = Dossier(
+            case_id=header["case_id"],
+            key=Key.parse(header["key"]),
+            measures=tuple(_read_measures(lines[3:])),
+            candidate_onset=Fraction(header["onset"]),
+            proportion=Fraction(header["percent"] or header["elapsed"]) / (length or 100),
+            second_part_length=length,
+        )
+    except ValueError as error:
+        raise RepriseError(f"Not a dossier: {error}.") from None
+    if _outline(lines) != _outline(to_text(dossier).splitlines()):
+        raise RepriseError(
+            "Not a dossier: bars must count up from E001, in windows W1 to W4 of 8 (with a pickup, "
+            "9), 6, 6 and 6 bars, and the candidate must lie in the first bar of W3."
+        )
+    return dossier
+
+
+def place(dossier: Dossier) -> str:
+    """Where in the second part the candidate lies, in words."""
+    if (length := dossier.second_part_length) is None:
+        return f"about {dossier.proportion * 100}% into the second part"
+    return f"{dossier.proportion * length} quarters into a second part of {length}"
+
+
+def write_lines(events: Sequence[Event], directions: Sequence[Direction] = ()) -> Iterator[str]:
+    """A line for each voice, then one for the directions."""
+    for voice in sorted({event.voice for event in events}):
+        yield " ".join([f"V{voice}", *_items([event for event in events if event.voice == voice])])
+    if directions:
+        words = (f"{d.value}@{d.onset}" + (f"(V{d.voice})" if d.voice else "") for d in directions)
+        yield " ".join(["dynamics", *words])
+
+
+def read_line(line: str) -> tuple[tuple[Event, ...], tuple[Direction, ...]]:
+    """The inverse of one of `write_lines`. Raises ValueError."""
+    name, *words = line.split() or [""]
+    if name == "dynamics":
+        found = [_match(_DIRECTION, word, "dynamic such as p@0").groups() for word in words]
+        return (), tuple(
+            Direction(Fraction(at), value, int(v or 0) or None) for value, at, v in found
+        )
+    voice = _match(r"V([1-9]\d{0,2})", name, "voice such as V1, or 'dynamics'")[1]
+    return tuple(_read_items(words, int(voice))), ()
+
+
+def _settings(measure: Measure, before: Measure | None) -> Iterator[str]:
+    if not before or measure.metre != before.metre:
+        yield "meter={}/{}".format(*measure.metre)
+    if not before or measure.signature != before.signature:
+        yield f"signature={measure.signature}"
+    if measure.length != full_length(measure.metre):
+        yield f"length={measure.length}"
+    for name, usual in (("left", "regular"), ("right", "regular"), ("volta", "none")):
+        if getattr(measure, name) != usual:
+            yield f"{name}={getattr(measure, name)}"
+
+
+def _items(events: list[Event]) -> Iterator[str]:
+    def timing(event: Event) -> tuple[Fraction, bool, Fraction]:
+        return event.onset, event.grace == "none", event.duration
+
+    cursor, last_duration = Fraction(0), None
+    for (onset, takes_time, duration), group in groupby(sorted(events, key=timing), timing):
+        if onset != cursor:
+            yield f"@{onset}"
+        notes = ("+" if takes_time else " ").join(map(_note, group)).split()
+        yield notes[0] + (f":{duration}" if duration != last_duration else "")
+        yield from notes[1:]
+        cursor, last_duration = onset + duration * takes_time, duration
+
+
+def _note(event: Event) -> str:
+    words = [_GRACE_WORDS[event.grace]] if event.grace != "none" else []
+    words += [mark for mark in event.marks if mark not in _SIGNS]
+    return "".join(
+        [
+            "~" * (event.tie in ("stop", "continue")),
+            str(event.pitch or "r"),
+            "~" * (event.tie in ("start", "continue")),
+            *(_SIGNS.get(mark, "") for mark in event.marks),
+            "{" + ",".join(words) + "}" if words else "",
+        ]
+    )
+
+
+def _outline(lines: list[str]) -> list[str]:
+    return re.findall(r"^(?:Candidate: )?[EW]\d+", "\n".join(lines), re.MULTILINE)
+
+
+def _read_measures(lines: list[str]) -> list[Measure]:
+    measures: list[Measure] = []
+    for line in lines:
+        try:
+            if line.startswith("E"):
+                measures.append(_read_settings(line.split()[1:], measures[-1:]))
+            elif not line.startswith("W"):
+                events, directions = read_line(line)
+                if not measures:
+                    raise ValueError("music comes before the first bar")
+                last = measures[-1]
+                measures[-1] = replace(
+                    last, events=last.events + events, directions=last.directions + directions
+                )
+        except ValueError as error:
+            raise ValueError(f"in the line '{line[:60]}', {error}") from None
+    return measures
+
+
+def _read_settings(words: list[str], before: list[Measure]) -> Measure:
+    setting = rf"meter=\d+/[1-9]\d*|signature=-?\d+|length={_TIME}|(left|right|volta)=\w+"
+    given: dict[str, Any] = dict(
+        _match(setting, word, "setting such as meter=3/4")[0].split("=") for word in words
+    )
+    if not before and not given.keys() >= {"meter", "signature"}:
+        raise ValueError("the first bar needs meter= and signature=")
+    beats, unit = map(int, given.pop("meter").split("/") if "meter" in given else before[0].metre)
+    signature = int(given.pop("signature")) if "signature" in given else before[0].signature
+    length = Fraction(given.pop("length", full_length((beats, unit))))
+    return Measure(length, (beats, unit), signature, (), **given)
+
+
+def _read_items(words: list[str], voice: int) -> Iterator[Event]:
+    cursor, duration = Fraction(0), None
+    for word in words:
+        if word.startswith("@"):
+            cursor = Fraction(_match(_TIME, word[1:], "position such as 3/2")[0])
+            continue
+        notes, colon, written = word.partition(":")
+        if colon or duration is None:
+            duration = Fraction(_match(_TIME, written, "duration such as the 1/2 of C4:1/2")[0])
+        chord = [_read_note(note, cursor, duration, voice) for note in notes.split("+")]
+        yield from chord
+        cursor += duration * any(event.grace == "none" for event in chord)
+
+
+def _read_note(text: str, onset: Fraction, duration: Fraction, voice: int) -> Event:
+    tied_from, name, octave, tied_to, signs, braces = _match(_NOTE, text, "note").groups()
+    words = braces.split(",") if braces else []
+    alter = name and (fifths_of(name) + 1) // 7
+    marks = [mark for mark, sign in _SIGNS.items() if sign in signs]
+    return Event(
+        onset,
+        duration,
+        voice,
+        pitch=Pitch.spelled(name[0], int(alter), int(octave)) if name else None,
+        tie=TIES[bool(tied_to) + 2 * bool(tied_from)],
+        grace=next((grace for grace, word in _GRACE_WORDS.items() if word in words), "none"),
+        marks=(*marks, *(word for word in words if word not in _GRACE_WORDS.values())),
+    )
+
+
+def _match(pattern: str | re.Pattern[str], text: str, expected: str) -> re.Match[str]:
+    if not (found := re.fullmatch(pattern, text)):
+        raise ValueError(f"'{text}' is not a {expected}")
+    return found

@@ -1,0 +1,55 @@
+"""A reviewer's corrections, written in the notation of the text rendering."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TypeVar
+
+from reprise.errors import RepriseError
+from reprise.evidence.declarations import Declaration
+from reprise.panel.dossier.as_text import read_line, write_lines
+from reprise.panel.dossier.model import Direction, Dossier, Event, Measure
+
+Item = TypeVar("Item", Event, Direction)
+
+
+class Correction(Declaration):
+    """Without `was` it adds, and without `now` it deletes."""
+
+    bar: str  # an evidence identifier: "E003"
+    was: str | None = None  # "V1 @3/2 F#5:1/2" or "dynamics p@0"
+    now: str | None = None
+    reason: str
+
+
+def corrected(dossier: Dossier, corrections: Iterable[Correction]) -> Dossier:
+    """Apply each in turn. One whose `was` is not in its bar is refused, never guessed at."""
+    measures = dict(zip(dossier.evidence_ids, dossier.measures, strict=True))
+    for correction in corrections:
+        bar = correction.bar.strip().upper()
+        try:
+            if bar not in measures:
+                raise ValueError(f"the bars are E001 to {dossier.evidence_ids[-1]}")
+            measures[bar] = _applied(correction, measures[bar])
+        except ValueError as error:
+            raise RepriseError(f"Cannot correct {bar} of {dossier.case_id}: {error}.") from None
+    return replace(dossier, measures=tuple(measures.values()))
+
+
+def _applied(correction: Correction, measure: Measure) -> Measure:
+    old_events, old_directions = read_line(correction.was) if correction.was else ((), ())
+    new_events, new_directions = read_line(correction.now) if correction.now else ((), ())
+    if (old_events, old_directions) == (new_events, new_directions):
+        raise ValueError("`was` and `now` do not differ")
+    if not {*old_events, *old_directions} <= {*measure.events, *measure.directions}:
+        held = "; ".join(write_lines(measure.events, measure.directions))
+        raise ValueError(f"it does not hold '{correction.was}'. It holds: {held}")
+    return replace(
+        measure,
+        events=_without(measure.events, old_events) + new_events,
+        directions=_without(measure.directions, old_directions) + new_directions,
+    )
+
+
+def _without(items: tuple[Item, ...], unwanted: tuple[Item, ...]) -> tuple[Item, ...]:
+    return tuple((Counter(items) - Counter(unwanted)).elements())

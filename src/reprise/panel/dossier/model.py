@@ -1,0 +1,168 @@
+"""A dossier: four windows of a movement around one candidate return, and nothing that names it.
+
+Times are quarter notes, and onsets count from the start of their measure. Every part checks itself
+as it is made (ValueError), so no free text can travel in a dossier.
+"""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import accumulate
+
+from reprise.panel.dossier.pitch import LETTERS, Key, Pitch
+
+ROLES = ("opening", "pre_candidate", "candidate", "continuation")
+OPENING_MEASURES = 8  # and the pickup, if there is one
+WINDOW_MEASURES = 6
+
+TIES = ("none", "start", "stop", "continue")
+GRACES = ("none", "acciaccatura", "appoggiatura", "unspecified")
+ARTICULATIONS = (
+    *("accent", "breath_mark", "caesura", "fermata", "marcato"),
+    *("portato", "spiccato", "staccatissimo", "staccato", "tenuto"),
+)
+ORNAMENTS = ("arpeggiate", "inverted_mordent", "inverted_turn", "mordent", "trill", "turn")
+LEFT_BARLINES = ("none", "regular", "double", "dashed", "repeat_start", "repeat_both")
+RIGHT_BARLINES = ("none", "regular", "double", "dashed", "final", "repeat_end", "repeat_both")
+VOLTAS = ("none", "first", "second", "third")
+DIRECTIONS = {
+    "dynamic": re.compile("[pfmsrz]{1,6}"),
+    "hairpin": re.compile("(crescendo|diminuendo)_(start|continue|stop)"),
+    "textual_gradual_dynamic": re.compile("crescendo|diminuendo"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    onset: Fraction
+    duration: Fraction  # of a grace note: its written value, which takes no time
+    voice: int
+    pitch: Pitch | None  # None is a rest
+    tie: str = "none"
+    grace: str = "none"
+    marks: tuple[str, ...] = ()  # articulations and ornaments
+
+    def __post_init__(self) -> None:
+        _one_of(TIES, self.tie, "tie")
+        _one_of(GRACES, self.grace, "grace note")
+        for mark in self.marks:
+            _one_of(ARTICULATIONS + ORNAMENTS if self.pitch else ARTICULATIONS, mark, "mark")
+        if self.duration <= 0:
+            raise ValueError("a duration must be above zero")
+        if not self.pitch and (self.tie, self.grace) != ("none", "none"):
+            raise ValueError("a rest cannot be tied or be a grace note")
+        if self.pitch and not 0 <= self.pitch.midi <= 127:
+            raise ValueError(f"{self.pitch} is out of range")
+        object.__setattr__(self, "marks", tuple(sorted(set(self.marks))))
+
+    def order(self) -> tuple:
+        pitch = self.pitch
+        height = (pitch.octave, LETTERS.index(pitch.step), pitch.alter) if pitch else ()
+        rest = (self.duration, self.grace, self.tie, self.marks)
+        return (self.onset, self.voice, pitch is None, height, *rest)
+
+
+@dataclass(frozen=True, slots=True)
+class Direction:
+    onset: Fraction
+    value: str  # "p", "crescendo_start" (a hairpin) or "crescendo" (the word)
+    voice: int | None = None
+
+    def __post_init__(self) -> None:
+        if not direction_kind(self.value):
+            raise ValueError(f"'{self.value}' is not a dynamic, a hairpin or a word for one")
+
+    def order(self) -> tuple:
+        return (self.onset, direction_kind(self.value), self.value, self.voice or 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    """A bar as written. A pickup, or half of a bar split by a repeat sign, is a short one."""
+
+    length: Fraction
+    metre: tuple[int, int]
+    signature: int
+    events: tuple[Event, ...]
+    directions: tuple[Direction, ...] = ()
+    left: str = "regular"
+    right: str = "regular"
+    volta: str = "none"
+
+    def __post_init__(self) -> None:
+        _one_of(LEFT_BARLINES, self.left, "left barline")
+        _one_of(RIGHT_BARLINES, self.right, "right barline")
+        _one_of(VOLTAS, self.volta, "ending")
+        if min(self.length, *self.metre) <= 0:
+            raise ValueError("a measure's length and metre must be above zero")
+        for name in ("events", "directions"):
+            items = sorted(getattr(self, name), key=lambda item: item.order())
+            if not all(0 <= item.onset <= self.length for item in items):
+                raise ValueError(f"an onset lies outside its measure of {self.length} quarters")
+            object.__setattr__(self, name, tuple(items))
+
+
+@dataclass(frozen=True, slots=True)
+class Dossier:
+    case_id: str
+    key: Key
+    measures: tuple[Measure, ...]  # the four windows, end to end
+    candidate_onset: Fraction  # in the first measure of the third window
+    proportion: Fraction  # the share of the second part that precedes the candidate
+    second_part_length: Fraction | None  # None where it is withheld and the proportion rounded
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch("CASE-[A-Z0-9]{4}", self.case_id):
+            raise ValueError(f"'{self.case_id}' is not CASE- and four capitals or digits")
+        _one_of(("major", "minor"), self.key.mode, "mode")
+        if len(self.measures) - 3 * WINDOW_MEASURES - OPENING_MEASURES not in (0, 1):
+            raise ValueError("the windows must hold 8 (with a pickup, 9), 6, 6 and 6 measures")
+        if not 0 <= self.proportion <= 1:
+            raise ValueError("the candidate lies outside the second part")
+        if not 0 <= self.candidate_onset < self.measures[self.windows[2].start].length:
+            raise ValueError("the candidate lies outside its measure")
+
+    @property
+    def has_pickup(self) -> bool:
+        return len(self.windows[0]) > OPENING_MEASURES
+
+    @property
+    def windows(self) -> list[range]:
+        """The indices of each window's measures."""
+        starts = range(
+            len(self.measures) - 3 * WINDOW_MEASURES, len(self.measures), WINDOW_MEASURES
+        )
+        return [range(starts[0]), *(range(start, start + WINDOW_MEASURES) for start in starts)]
+
+    @property
+    def starts(self) -> list[Fraction]:
+        """When each measure begins, and the last ends, if the windows are played end to end."""
+        return list(accumulate((measure.length for measure in self.measures), initial=Fraction(0)))
+
+    @property
+    def evidence_ids(self) -> list[str]:
+        return [f"E{number:03}" for number in range(1, len(self.measures) + 1)]
+
+    @property
+    def event_ids(self) -> list[str]:
+        count = sum(len(measure.events) for measure in self.measures)
+        return [f"EV{number:04}" for number in range(1, count + 1)]
+
+    @property
+    def direction_ids(self) -> list[str]:
+        count = sum(len(measure.directions) for measure in self.measures)
+        return [f"DR{number:04}" for number in range(1, count + 1)]
+
+
+def direction_kind(value: str) -> str | None:
+    return next((kind for kind, pattern in DIRECTIONS.items() if pattern.fullmatch(value)), None)
+
+
+def full_length(metre: tuple[int, int]) -> Fraction:
+    return Fraction(4 * metre[0], metre[1])
+
+
+def _one_of(accepted: Collection[str], value: str, kind: str) -> None:
+    if value not in accepted:
+        raise ValueError(f"unknown {kind} '{value}'. Accepted: {', '.join(accepted)}")
