@@ -36,7 +36,7 @@ Without a duration, an item lasts as long as the one before it. D4+F#4 is a chor
 - Each item starts when the one before it ends, unless @2 first moves to 2 quarters after the \
 barline.
 - A4~ is tied to the next note, ~A4 from the last. A4. is staccato and A4' staccatissimo. Other \
-marks stand in braces: A4{trill}.
+marks stand in braces: A4{trill}:1.
 - {grace}, {acciaccatura} and {appoggiatura} notes take no time. Those before one note are listed \
 from low to high.
 - "dynamics p@0 f@2(V1)" is piano at the barline, then forte in V1 two quarters later. \

@@ -14,7 +14,7 @@ E001 meter=3/4 signature=1 left=none
  V2 G3+B3:2 r:1
  dynamics f@0
 E002
- V1 E5:1/2 C5 A4:1. F#4.
+ V1 E5:1/2 C5 A4.:1 F#4.
  V2 C3+A3:2 D3:1
 E003
  V1 G4:1/2 B4 E5:1 D5~
@@ -63,7 +63,7 @@ E015 meter=3/4 signature=1
  V2 G3+B3:2 r:1
  dynamics f@0
 E016
- V1 E5:1/2 C5 A4:1. F#4.
+ V1 E5:1/2 C5 A4.:1 F#4.
  V2 C3+A3:2 D3:1
 E017
  V1 G4:1/2 B4 E5:1 D5~

@@ -1,0 +1,59 @@
+"""A stretch of a dossier as a Score, so that it can be analysed, engraved and played like one."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from reprise.panel.dossier.model import GRACES, TIES, VOLTAS, Dossier, Event, direction_kind
+from reprise.scores.score import BAR, NOTE, REST, UNSPELLED, Direction, Mark, Score
+
+
+def to_score(dossier: Dossier, rows: range) -> Score:
+    """Each voice gets a staff, and each bar the number of its evidence identifier.
+
+    All stretches of one dossier share their ticks per quarter.
+    """
+    per_quarter = math.lcm(*(time.denominator for time in _times(dossier)))
+    starts = dossier.starts
+
+    def ticks(row: int, onset: Fraction = Fraction(0)) -> int:
+        return int((starts[row] - starts[rows.start] + onset) * per_quarter)
+
+    notes, bars, directions = [], [], []
+    for row in rows:
+        measure = dossier.measures[row]
+        notes += [
+            (ticks(row, event.onset), int(event.duration * per_quarter), *_columns(event))
+            for event in measure.events
+        ]
+        signs = ("repeat" in measure.left, "repeat" in measure.right, measure.right == "double")
+        place = (ticks(row), int(measure.length * per_quarter), row + 1)
+        bars.append((*place, *measure.metre, measure.signature, *signs, VOLTAS.index(measure.volta)))
+        directions += [
+            _direction(ticks(row, direction.onset), direction.value, direction.voice)
+            for direction in measure.directions
+        ]
+    return Score(per_quarter, np.array(notes, NOTE), np.array(bars, BAR), tuple(directions))
+
+
+def _times(dossier: Dossier) -> set[Fraction]:
+    times = {dossier.candidate_onset}
+    for measure in dossier.measures:
+        times.add(measure.length)
+        times.update(time for event in measure.events for time in (event.onset, event.duration))
+        times.update(direction.onset for direction in measure.directions)
+    return times
+
+
+def _columns(event: Event) -> tuple[int, ...]:
+    marks = sum(Mark[mark.upper()] for mark in event.marks)
+    pitch = event.pitch or (REST, UNSPELLED)
+    return (*pitch, event.voice, 1, TIES.index(event.tie), GRACES.index(event.grace), marks)
+
+
+def _direction(onset: int, value: str, voice: int | None) -> Direction:
+    kind = direction_kind(value)
+    if kind == "dynamic" or kind == "hairpin":
+        return Direction(onset, kind, value, voice or 1, 0)
+    return Direction(onset, "gradual", value, voice or 1, 0)
