@@ -29,7 +29,9 @@ def to_score(dossier: Dossier, rows: range) -> Score:
         ]
         signs = ("repeat" in measure.left, "repeat" in measure.right, measure.right == "double")
         place = (ticks(row), int(measure.length * per_quarter), row + 1)
-        bars.append((*place, *measure.metre, measure.signature, *signs, VOLTAS.index(measure.volta)))
+        bars.append(
+            (*place, *measure.metre, measure.signature, *signs, VOLTAS.index(measure.volta))
+        )
         directions += [
             _direction(ticks(row, direction.onset), direction.value, direction.voice)
             for direction in measure.directions

@@ -105,14 +105,13 @@ def find_second_part(score: Score, opening: int) -> int | None:
 
 
 def find_key(score: Score, opening: int = 0) -> Key:
-    """The key that best fits the first eight bars, the last bass note and the key signature."""
+    """The key that best fits the opening, the whole, the last bass note and the signature."""
     notes = score.notes[(score.notes["pitch"] != REST) & (score.notes["grace"] == 0)]
     if not len(notes):
         raise RepriseError("The score has no notes.")
     start, *later = score.bars["start"][opening : opening + 9]
     first = notes[(notes["onset"] >= start) & (notes["onset"] <= max(later, default=start))]
-    weights = np.bincount(first["pitch"] % 12, first["duration"], minlength=12)
-    weights = (weights - weights.mean()) / (weights.std() or 1)
+    weights = (_standard_profile(first) + _standard_profile(notes)) / 2
     ends = notes["onset"] + notes["duration"]
     last_bass = notes["pitch"][(ends > notes["onset"].max()) | (ends == ends.max())].min()
     signature = int(score.bars["key"][opening])
@@ -129,3 +128,8 @@ def find_key(score: Score, opening: int = 0) -> Key:
     signatures = sorted(range(-7, 8), key=abs)
     major = [Key(signature, "major") for signature in signatures]
     return max(major + [Key(key.tonic + 3, "minor") for key in major], key=fit)
+
+
+def _standard_profile(notes: np.ndarray) -> np.ndarray:
+    held = np.bincount(notes["pitch"] % 12, notes["duration"], minlength=12)
+    return (held - held.mean()) / (held.std() or 1)
