@@ -1,0 +1,211 @@
+"""A corpus's files to windows of events, on all cores, with every loss and move counted."""
+
+import io
+import json
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import reprise.scores
+from reprise import home, workers
+from reprise.corpus import events, fingerprints
+from reprise.corpus.metre import counted_bars
+from reprise.corpus.sequences import MAX_WHOLE_NOTES, PITCH, Ragged
+from reprise.corpus.settings import CorpusSettings
+from reprise.errors import RepriseError
+from reprise.evidence import digests, files
+from reprise.scores.collection import Entry
+from reprise.scores.sounding import sounding_notes
+
+_CHUNK_BYTES = 1 << 19
+_CHUNK_FILES = 512
+_FASTER_THAN_A_CACHE = (".mid", ".midi")
+
+
+class Skipped(NamedTuple):
+    file: str
+    outcome: str  # "refused" or "filtered"
+    cause: str
+
+
+@dataclass(frozen=True)
+class Pieces:
+    # A row per piece
+    files: list[str]
+    origins: list[str]
+    contents: np.ndarray
+    fingerprints: Ragged
+    window_counts: np.ndarray
+    # A row per window
+    events: Ragged
+    bars: Ragged
+    first_bars: np.ndarray
+    # The account
+    tallies: Counter[str]
+    skipped: list[Skipped]
+
+
+def read_pieces(entries: Iterable[Entry], settings: CorpusSettings) -> Pieces:
+    parts = list(_in_parallel(_chunks(entries), settings)) or [_read_chunk([], settings)]
+    tallies: Counter[str] = Counter()
+    for part in parts:
+        tallies.update(part.tallies)
+    return Pieces(
+        files=[file for part in parts for file in part.files],
+        origins=[origin for part in parts for origin in part.origins],
+        contents=np.concatenate([part.contents for part in parts]),
+        fingerprints=Ragged.joined([part.fingerprints for part in parts]),
+        window_counts=np.concatenate([part.window_counts for part in parts]),
+        events=Ragged.joined([part.events for part in parts]),
+        bars=Ragged.joined([part.bars for part in parts]),
+        first_bars=np.concatenate([part.first_bars for part in parts]),
+        tallies=tallies,
+        skipped=[skipped for part in parts for skipped in part.skipped],
+    )
+
+
+class _Music(NamedTuple):
+    """The part of a Score that events need."""
+
+    sounds: np.ndarray
+    bars: np.ndarray
+    ticks_per_quarter: int
+    tallies: dict[str, int]
+
+
+class _Piece(NamedTuple):
+    content: int
+    fingerprints: np.ndarray
+    events: np.ndarray
+    bars: np.ndarray
+    spans: np.ndarray
+    tallies: np.ndarray
+    shift: int
+
+
+class _FilteredError(RepriseError):
+    pass
+
+
+def _read_chunk(entries: list[Entry], settings: CorpusSettings) -> Pieces:
+    kept: list[Entry] = []
+    pieces: list[_Piece] = []
+    skipped: list[Skipped] = []
+    tallies: Counter[str] = Counter()
+    for entry in entries:
+        try:
+            music = _cached_music(entry)
+            pieces.append(_piece(music, settings))
+        except RepriseError as error:
+            outcome = "filtered" if isinstance(error, _FilteredError) else "refused"
+            skipped.append(Skipped(entry.name, outcome, str(error)))
+        else:
+            kept.append(entry)
+            if music.tallies:
+                tallies.update(music.tallies)
+
+    def stacked(field: str, shape: tuple[int, ...], dtype: type) -> np.ndarray:
+        return np.concatenate([np.empty(shape, dtype), *(getattr(one, field) for one in pieces)])
+
+    sums = stacked("tallies", (0,), np.int64).reshape(-1, len(events.TALLIES)).sum(0)
+    tallies.update(dict(zip(events.TALLIES, sums.tolist(), strict=True)))
+    tallies["pieces transposed"] += sum(piece.shift != 0 for piece in pieces)
+    spans = stacked("spans", (0, 3), np.int64)
+    return Pieces(
+        files=[entry.name for entry in kept],
+        origins=[entry.origin for entry in kept],
+        contents=np.array([piece.content for piece in pieces], np.uint64),
+        fingerprints=Ragged.sized(
+            stacked("fingerprints", (0,), np.uint64), [len(one.fingerprints) for one in pieces]
+        ),
+        window_counts=np.array([len(piece.spans) for piece in pieces], np.int64),
+        events=Ragged.sized(stacked("events", (0, 3), np.int32), spans[:, 0]),
+        bars=Ragged.sized(stacked("bars", (0, 5), np.int32), spans[:, 1]),
+        first_bars=spans[:, 2],
+        tallies=tallies,
+        skipped=skipped,
+    )
+
+
+def _piece(music: _Music, settings: CorpusSettings) -> _Piece:
+    sounds, resolution, grid = music.sounds, music.ticks_per_quarter, settings.grid
+    if not len(sounds):
+        raise RepriseError("it holds no pitched note")
+    bars, metres = counted_bars(music.bars, resolution, grid)
+    if settings.metres:
+        found = {f"{numerator}/{denominator}" for numerator, denominator in metres.tolist()}
+        if others := sorted(found.difference(settings.metres)):
+            raise _FilteredError(f"it has bars in {', '.join(others)}")
+    notes, tallies = events.quantise(sounds, resolution, grid)
+    shift = events.white_key_shift(notes) if settings.key == "white_keys" else 0
+    if shift:
+        notes[:, PITCH] += shift
+    cut = events.windows(notes, bars, grid, settings.window_bars, settings.window_events)
+    if not len(cut[0]):
+        raise RepriseError(
+            f"one bar holds more than {settings.window_events} events (corpus.window_events) "
+            f"or lasts more than {MAX_WHOLE_NOTES} whole notes"
+        )
+    content = fingerprints.content(sounds, resolution)
+    return _Piece(content, fingerprints.fingerprints(sounds, resolution), *cut, tallies, shift)
+
+
+def _music(entry: Entry) -> _Music:
+    score = entry.read()
+    tallies = {f"left out: {cause}": count for cause, count in score.left_out.items()}
+    tallies |= {f"repaired: {cause}": count for cause, count in score.repaired.items()}
+    if graces := np.count_nonzero(score.notes["grace"]):
+        tallies["left out: grace note"] = int(graces)
+    return _Music(sounding_notes(score), score.bars, score.ticks_per_quarter, tallies)
+
+
+def _cached_music(entry: Entry) -> _Music:
+    if entry.name.lower().endswith(_FASTER_THAN_A_CACHE):
+        return _music(entry)
+    path = _cache_folder() / f"{entry.digest()}{Path(entry.name).suffix}.npz"
+    if path.exists():
+        with np.load(path) as saved:
+            return _Music(saved["sounds"], saved["bars"], *json.loads(saved["rest"].item()))
+    music, buffer = _music(entry), io.BytesIO()
+    np.savez(buffer, sounds=music.sounds, bars=music.bars, rest=json.dumps(music[2:]))
+    files.write_bytes(path, buffer.getvalue())
+    return music
+
+
+@cache
+def _cache_folder() -> Path:
+    readers = digests.of_folder(Path(reprise.scores.__file__).parent, "*.py")
+    return home.scratch("scores") / readers[:16]
+
+
+def _chunks(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    chunk: list[Entry] = []
+    size = 0
+    for entry in entries:
+        chunk.append(entry)
+        size += len(entry.data)
+        if size >= _CHUNK_BYTES or len(chunk) >= _CHUNK_FILES:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _in_parallel(chunks: Iterator[list[Entry]], settings: CorpusSettings) -> Iterator[Pieces]:
+    """In order, and with few chunks in flight, so that no archive is ever held whole."""
+    # Reading the first here loads the compiled code once, for the workers to inherit.
+    yield from (_read_chunk(chunk, settings) for chunk in islice(chunks, 1))
+    with workers.pool(workers.cores()) as pool:
+        waiting: deque[Future[Pieces]] = deque()
+        for chunk in chunks:
+            waiting.append(pool.submit(_read_chunk, chunk, settings))
+            if len(waiting) > 4 * workers.cores():
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)

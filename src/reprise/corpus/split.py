@@ -1,0 +1,139 @@
+"""Whole families to training, validation and test.
+
+Each piece draws a lot from its own notes, and a family goes where its lowest lot sends it. New
+pieces can only lower a family's lot, so a test piece stays one however the corpus grows.
+"""
+
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from reprise.corpus.families import Families
+from reprise.corpus.fingerprints import mix
+from reprise.corpus.pieces import Pieces
+from reprise.corpus.sequences import Ragged
+from reprise.corpus.settings import SplitSettings
+from reprise.errors import RepriseError
+
+SPLITS = ("train", "validation", "test")
+TRAIN, VALIDATION, TEST = range(3)
+
+MIN_FAMILIES = 10
+MAX_FAMILY_SHARE = 0.5  # of all events
+MIN_TRAINING_SHARE = 0.2  # likewise
+TELLING_EVENTS = 24  # a shorter window, such as a final chord, matches others by chance
+
+
+class Split(NamedTuple):
+    """For each piece."""
+
+    families: np.ndarray  # numbered from 0
+    splits: np.ndarray
+
+
+def split_pieces(pieces: Pieces, shapes: np.ndarray, settings: SplitSettings) -> Split:
+    families = _families(pieces, shapes, near_duplicates=settings.rule == "lineage")
+    lots = np.full(families.max() + 1, np.inf)
+    np.minimum.at(lots, families, _lots(pieces, settings.seed))
+    of_window = np.repeat(families, pieces.window_counts)
+    events = np.bincount(of_window, pieces.events.sizes) / len(pieces.events.rows)
+    _refuse_weak_families(pieces, families, events)
+
+    if settings.rule == "lineage":
+        splits = _by_share(lots, settings)
+    else:
+        splits = _by_count(lots, np.bincount(of_window), settings)
+    _refuse_weak_split(splits, events)
+    return Split(families, splits[families])
+
+
+def telling(events: Ragged, window_counts: np.ndarray) -> np.ndarray:
+    """Which windows could not be the same as another piece's by chance."""
+    return (events.sizes >= TELLING_EVENTS) | np.repeat(window_counts == 1, window_counts)
+
+
+def _families(pieces: Pieces, shapes: np.ndarray, near_duplicates: bool) -> np.ndarray:
+    every = np.arange(len(pieces.files))
+    families = Families(len(every))
+    families.join_equal(every, pieces.contents)
+    with_origin = np.flatnonzero([bool(origin) for origin in pieces.origins])
+    families.join_equal(with_origin, np.array([pieces.origins[index] for index in with_origin]))
+    matchable = telling(pieces.events, pieces.window_counts)
+    families.join_equal(np.repeat(every, pieces.window_counts)[matchable], shapes[matchable])
+    if near_duplicates:
+        families.join_near_duplicates(pieces.fingerprints)
+    return np.unique(families.labels, return_inverse=True)[1]
+
+
+def _lots(pieces: Pieces, seed: int) -> np.ndarray:
+    """A song's other versions draw none, or well-covered songs would crowd the test."""
+    lots = _draw(pieces.contents, seed)
+    for index, origin in enumerate(pieces.origins):
+        if origin and PurePosixPath(pieces.files[index]).parent.name.lower() == "versions":
+            lots[index] = 1.0
+    return lots
+
+
+@njit(cache=True)
+def _draw(contents: np.ndarray, seed: int) -> np.ndarray:
+    return np.array([mix(mix(content, seed), 0) / 2.0**64 for content in contents])
+
+
+def _by_share(lots: np.ndarray, settings: SplitSettings) -> np.ndarray:
+    splits = np.full(len(lots), TRAIN)
+    splits[lots < settings.test + settings.validation] = VALIDATION
+    splits[lots < settings.test] = TEST
+    if VALIDATION not in splits and TRAIN in splits:
+        splits[np.where(splits == TRAIN, lots, np.inf).argmin()] = VALIDATION
+    return splits
+
+
+def _by_count(lots: np.ndarray, sizes: np.ndarray, settings: SplitSettings) -> np.ndarray:
+    """Fill test and then validation to exact counts of sequences, lowest lots first."""
+    splits = np.full(len(lots), TRAIN)
+    for split, size in ((TEST, settings.test), (VALIDATION, settings.validation)):
+        wanted = room = int(size) if size >= 1 else max(1, round(size * sizes.sum()))
+        for family in np.argsort(lots, kind="stable"):
+            if splits[family] == TRAIN and sizes[family] <= room:
+                splits[family], room = split, room - sizes[family]
+            if not room:
+                break
+        if room and size >= 1:
+            raise RepriseError(
+                f"No whole families add up to split.{SPLITS[split]} = {wanted} sequences, of "
+                f"{sizes.sum()} in all. Choose another count, or a share."
+            )
+    return splits
+
+
+def _refuse_weak_families(pieces: Pieces, families: np.ndarray, events: np.ndarray) -> None:
+    largest = events.argmax()
+    members = np.flatnonzero(families == largest)
+    if len(members) > 1 and events[largest] > MAX_FAMILY_SHARE:
+        examples = ", ".join(pieces.files[member] for member in members[:3])
+        raise RepriseError(
+            f"One giant family of {len(members)} pieces ({examples}, ...) holds "
+            f"{events[largest]:.0%} of the events, so no split would mean anything. Add unrelated "
+            "music; or, to join only exact and transposed copies, set split.rule to paper."
+        )
+    if len(events) < MIN_FAMILIES:
+        raise RepriseError(
+            f"Too few pieces: {len(families)} form {len(events)} families, and a split needs at "
+            f"least {MIN_FAMILIES} families."
+        )
+
+
+def _refuse_weak_split(splits: np.ndarray, events: np.ndarray) -> None:
+    for split in (TEST, VALIDATION):
+        if split not in splits:
+            raise RepriseError(
+                f"Too few pieces: none of {len(splits)} families falls in {SPLITS[split]}. Add "
+                f"pieces, raise split.{SPLITS[split]} or change split.seed."
+            )
+    if (share := events[splits == TRAIN].sum()) < MIN_TRAINING_SHARE:
+        raise RepriseError(
+            f"Only {share:.0%} of the events are left for training, since a family is held out "
+            "when any member is. Lower split.test and split.validation."
+        )

@@ -1,0 +1,1 @@
+"""Carriers: reversible ways of turning events into the tokens that a model predicts."""

@@ -1,0 +1,75 @@
+"""A token per field: Bar, Position, Pitch or Rest, and two for the duration."""
+
+import numpy as np
+
+from reprise.corpus.sequences import LEAD, MAX_WHOLE_NOTES, START, Ragged, Sequences
+from reprise.modeling.carriers.base import DURATION, PITCH, TIME, TYPE, Inputs, delayed
+from reprise.modeling.coordinates import Coordinate
+
+END, BAR, REST, FIRST_PITCH = range(4)
+
+
+class SymbolCarrier:
+    """Tokens of one field, each of which sees the symbol before it and nothing of time."""
+
+    classes: tuple[int, ...]
+
+    def inputs(self, tokens: Ragged, bars: Ragged) -> Inputs:
+        before = delayed(tokens, tokens.rows[:, 0], start=END)  # the end is never an input
+        return Inputs(content=Coordinate(((before, self.classes[0]),)), time=Coordinate())
+
+
+class RemiCarrier(SymbolCarrier):
+    def __init__(self, grid: int) -> None:
+        self.whole = 4 * grid
+        self.first_position = FIRST_PITCH + 128
+        self.first_wholes = self.first_position + self.whole
+        self.first_remainder = self.first_wholes + MAX_WHOLE_NOTES
+        self.classes = (self.first_remainder + self.whole,)
+
+    def encode(self, sequences: Sequences) -> Ragged:
+        pairs = zip(sequences.events, sequences.bars, strict=True)
+        return Ragged.of([self._encode(events, bars)[:, None] for events, bars in pairs])
+
+    def decode(self, tokens: Ragged, bars: Ragged) -> Ragged:
+        pairs = zip(tokens, bars, strict=True)
+        return Ragged.of([self._decode(symbols[:, 0], own) for symbols, own in pairs])
+
+    def factors(self, tokens: Ragged) -> np.ndarray:
+        firsts = [BAR, REST, FIRST_PITCH, self.first_position, self.first_wholes]
+        kinds = np.searchsorted(firsts, tokens.rows, side="right")
+        return np.array([TYPE, TIME, TYPE, PITCH, TIME, DURATION])[kinds]
+
+    def _encode(self, events: np.ndarray, bars: np.ndarray) -> np.ndarray:
+        onset, pitch, duration = events.T
+        bar = np.searchsorted(bars[:, START], onset, side="right") - 1
+        stretch, position = np.divmod(onset - bars[bar, START] + bars[bar, LEAD], self.whole)
+        wholes, remainder = np.divmod(duration, self.whole)
+        symbols = (
+            np.full(len(events), BAR),
+            self.first_position + position,
+            FIRST_PITCH + pitch,  # a rest's pitch of -1 makes this REST
+            self.first_wholes + wholes,
+            self.first_remainder + remainder,
+        )
+        repeats = np.ones((len(events), len(symbols)), np.int64)
+        repeats[:, 0] = np.diff(self._first_stretches(bars)[bar] + stretch, prepend=0)
+        repeats[:, 1] = np.diff(onset, prepend=-1) > 0
+        return np.append(np.repeat(np.column_stack(symbols), repeats.ravel()), END)
+
+    def _decode(self, symbols: np.ndarray, bars: np.ndarray) -> np.ndarray:
+        at = np.flatnonzero((symbols >= REST) & (symbols < self.first_position))
+        placed = np.flatnonzero((symbols >= self.first_position) & (symbols < self.first_wholes))
+        position = symbols[placed[np.searchsorted(placed, at) - 1]] - self.first_position
+        stretch, firsts = np.cumsum(symbols == BAR)[at], self._first_stretches(bars)
+        bar = np.searchsorted(firsts, stretch, side="right") - 1
+        downbeat = bars[bar, START] - bars[bar, LEAD]
+        onset = downbeat + (stretch - firsts[bar]) * self.whole + position
+        wholes = symbols[at + 1] - self.first_wholes
+        duration = wholes * self.whole + symbols[at + 2] - self.first_remainder
+        return np.column_stack([onset, symbols[at] - FIRST_PITCH, duration]).astype(np.int32)
+
+    def _first_stretches(self, bars: np.ndarray) -> np.ndarray:
+        """Bar tokens before each bar. One longer than a whole note takes one per whole note."""
+        lengths = np.diff(bars[:, START]) + bars[:-1, LEAD]
+        return np.concatenate([[0], np.cumsum(np.maximum(-(-lengths // self.whole), 1))])

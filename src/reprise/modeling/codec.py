@@ -1,0 +1,125 @@
+"""An arm at work: events to tokens and back, and tokens to the tensors of a packed batch."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from reprise.corpus.sequences import PITCH, Ragged, Sequences
+from reprise.modeling.carriers.base import Carrier
+from reprise.modeling.carriers.event import EventCarrier
+from reprise.modeling.carriers.remi import RemiCarrier
+from reprise.modeling.coordinates import Coordinate
+from reprise.modeling.kernels.lanes import WIDTH
+from reprise.modeling.settings import Arm
+
+
+class Lookups(NamedTuple):
+    """A Coordinate as tensors, with its tables end to end."""
+
+    ids: Tensor  # [tokens, lookups]; none is `rows`, one past the last
+    features: Tensor  # [tokens, features]
+    rows: int
+
+    @classmethod
+    def of(cls, coordinate: Coordinate, length: int, device: torch.device) -> Self:
+        firsts = np.cumsum([0, *(size for _, size in coordinate.lookups)])
+        ids = np.full((length, len(coordinate.lookups)), firsts[-1])
+        for column, (own, _) in enumerate(coordinate.lookups):
+            ids[: len(own), column] = np.where(own < 0, firsts[-1], firsts[column] + own)
+        features = np.zeros((length, len(coordinate.features)), np.float32)
+        for column, values in enumerate(coordinate.features):
+            features[: len(values), column] = values
+        return cls(to_device(ids, device), to_device(features, device), int(firsts[-1]))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Sequences end to end. Up to 15 lone tokens without targets fill the last strip."""
+
+    content: Lookups
+    time: Lookups
+    targets: np.ndarray  # [tokens, fields]
+    places: np.ndarray  # each token's index in its sequence
+    clock: np.ndarray | None
+
+
+class Codec:
+    def __init__(self, arm: Arm, grid: int, tokenizer: str = "") -> None:
+        self.arm, self.grid, self.tokenizer = arm, grid, tokenizer
+        self.carrier = _carrier(arm, grid, tokenizer)
+
+    @classmethod
+    def learn(cls, arm: Arm, training: Sequences) -> Self:
+        """Whatever an arm learns before the model does, it learns from training data alone."""
+        if arm.carrier != "bpe":
+            return cls(arm, training.grid)
+        from reprise.modeling.carriers.bpe import BpeCarrier
+
+        return cls(arm, training.grid, BpeCarrier.learn(training, arm.merges))
+
+    def observe(self, sequences: Sequences, draws: np.ndarray) -> tuple[Sequences, np.ndarray]:
+        """The music that this arm is asked to predict, and by how much each was transposed.
+
+        `draws`, from 0 to 1, choose among the shifts from -5 to +6 that keep every pitch legal.
+        """
+        if self.arm.shift == "none":
+            return sequences, np.zeros(len(sequences), np.int32)
+        pitch, firsts = sequences.events.rows[:, PITCH], sequences.events.offsets[:-1]
+        down = np.minimum(5, np.minimum.reduceat(np.where(pitch < 0, 127, pitch), firsts))
+        up = np.minimum(6, 127 - np.maximum.reduceat(pitch, firsts))
+        shifts = (draws * (down + up + 1)).astype(np.int32) - down
+        return replace(sequences, events=_transposed(sequences.events, shifts)), shifts
+
+    def encode(self, observed: Sequences, shifts: np.ndarray) -> Ragged:
+        if self.arm.shift == "undone":
+            observed = replace(observed, events=_transposed(observed.events, -shifts))
+        return self.carrier.encode(observed)
+
+    def decode(self, tokens: Ragged, bars: Ragged, shifts: np.ndarray) -> Ragged:
+        events = self.carrier.decode(tokens, bars)
+        return _transposed(events, shifts) if self.arm.shift == "undone" else events
+
+    def batch(self, tokens: Ragged, bars: Ragged, device: torch.device) -> Batch:
+        inputs = self.carrier.inputs(tokens, bars)
+        length = len(tokens.rows) + -len(tokens.rows) % WIDTH
+
+        def filled(values: np.ndarray, filler: int) -> np.ndarray:
+            spare = np.full((length - len(values), *values.shape[1:]), filler)
+            return np.concatenate([values, spare])
+
+        return Batch(
+            content=Lookups.of(inputs.content, length, device),
+            time=Lookups.of(inputs.time, length, device),
+            targets=filled(tokens.rows, -1),
+            places=filled(tokens.places, 0),
+            clock=None if inputs.clock is None else filled(inputs.clock, 0),
+        )
+
+    def example(self) -> Batch:
+        """A batch of one note, whose shapes tell a model what to build."""
+        note, bar = np.array([[0, 60, 1]], np.int32), np.array([[1, 0, 0, 1, 1]], np.int32)
+        one = Sequences(np.zeros(1), Ragged.of([note]), Ragged.of([bar]), self.grid)
+        return self.batch(self.carrier.encode(one), one.bars, torch.device("cpu"))
+
+
+def to_device(values: np.ndarray, device: torch.device) -> Tensor:
+    """From pinned memory, a copy to a GPU does not wait for the work before it."""
+    tensor = torch.from_numpy(np.ascontiguousarray(values))
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
+
+
+def _carrier(arm: Arm, grid: int, tokenizer: str) -> Carrier:
+    if arm.carrier == "bpe":
+        from reprise.modeling.carriers.bpe import BpeCarrier  # the others need no `tokenizers`
+
+        return BpeCarrier(grid, tokenizer)
+    return RemiCarrier(grid) if arm.carrier == "remi" else EventCarrier(arm, grid)
+
+
+def _transposed(events: Ragged, shifts: np.ndarray) -> Ragged:
+    rows = events.rows.copy()
+    rows[:, PITCH] += np.where(rows[:, PITCH] < 0, 0, shifts[events.owners])
+    return Ragged(rows, events.offsets)

@@ -1,0 +1,1 @@
+"""Fused CPU operators with their own backward passes. Other devices get plain PyTorch."""

@@ -1,0 +1,82 @@
+"""A model with its codec: gradients for a step, and bits for a set of sequences.
+
+Work is cut into packs that fit a processor's cache. Threads take whole packs, and their results
+are added in order, so the number of threads changes no bit of any result.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from reprise.corpus.sequences import Ragged, Sequences
+from reprise.modeling.carriers.base import FACTORS
+from reprise.modeling.codec import Codec
+from reprise.modeling.model import Model
+from reprise.modeling.scoring import Scores, draws_for_scoring, events_digest
+from reprise.modeling.settings import Recipe
+
+CPU_PACK_TOKENS = 1_536
+GPU_PACK_PAIRS = 1 << 24  # of a query and a key, after padding
+
+Result = TypeVar("Result")
+
+
+class Learner:
+    def __init__(self, codec: Codec, recipe: Recipe, threads: int = 1) -> None:
+        torch.set_num_threads(1)
+        self.codec, self.recipe = codec, recipe
+        self.model = Model(codec, recipe)
+        self.parameters = list(self.model.parameters())
+        self._threads = threads
+        self._pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
+
+    def set_gradients(self, sequences: Sequences, draws: np.ndarray) -> None:
+        """Of the nats per original event, so that every carrier has the same objective."""
+        events = int(sequences.targets.sum())
+
+        def gradients(tokens: Ragged, bars: Ragged) -> tuple[Tensor, ...]:
+            nats = self.model(self.codec.batch(tokens, bars, self.model.device))
+            return torch.autograd.grad(nats.sum() / events, self.parameters)
+
+        tokens = self.codec.encode(*self.codec.observe(sequences, draws))
+        parts = self._over_packs(gradients, tokens, sequences.bars)
+        total = next(parts)
+        for part in parts:
+            torch._foreach_add_(total, part)
+        for parameter, gradient in zip(self.parameters, total, strict=True):
+            parameter.grad = gradient.contiguous()
+        torch.nn.utils.clip_grad_norm_(self.parameters, self.recipe.clip, foreach=True)
+
+    def score(self, sequences: Sequences) -> Scores:
+        observed, shifts = self.codec.observe(sequences, draws_for_scoring(sequences))
+        tokens = self.codec.encode(observed, shifts)
+        bits = np.concatenate(list(self._over_packs(self._sequence_bits, tokens, sequences.bars)))
+        return Scores(sequences.ids, sequences.targets, tokens.sizes, bits, events_digest(observed))
+
+    @torch.no_grad()
+    def bits(self, tokens: Ragged, bars: Ragged) -> np.ndarray:
+        """For [tokens, fields]."""
+        nats = self.model(self.codec.batch(tokens, bars, self.model.device))
+        return nats[: len(tokens.rows)].cpu().double().numpy() / math.log(2)
+
+    def _sequence_bits(self, tokens: Ragged, bars: Ragged) -> np.ndarray:
+        bits, factors = self.bits(tokens, bars), self.codec.carrier.factors(tokens)
+        columns = 1 if factors is None else len(FACTORS)
+        cells = tokens.owners[:, None] * columns + (0 if factors is None else factors)
+        return np.bincount(cells.ravel(), bits.ravel(), len(tokens) * columns).reshape(-1, columns)
+
+    def _over_packs(
+        self, work: Callable[[Ragged, Ragged], Result], tokens: Ragged, bars: Ragged
+    ) -> Iterator[Result]:
+        on_cpu = self.model.device.type == "cpu"
+        limit = CPU_PACK_TOKENS if on_cpu else GPU_PACK_PAIRS // tokens.sizes.max()
+        ends = np.cumsum(tokens.sizes)
+        pack = (ends - 1) * -(-ends[-1] // limit) // ends[-1]
+        packs = np.split(np.arange(len(tokens)), np.flatnonzero(np.diff(pack)) + 1)
+        spread = self._pool.map if on_cpu and self._threads > 1 else map
+        return spread(lambda chosen: work(tokens.take(chosen), bars.take(chosen)), packs)

@@ -1,0 +1,100 @@
+"""The one causal Transformer that every arm trains."""
+
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from reprise.modeling.attention import Attend, TimeBias, unbiased
+from reprise.modeling.codec import Batch, Codec, Lookups, to_device
+from reprise.modeling.decoder import Decoder
+from reprise.modeling.kernels.attention import Timing
+from reprise.modeling.settings import Recipe
+
+
+class Model(nn.Module):
+    def __init__(self, codec: Codec, recipe: Recipe) -> None:
+        super().__init__()
+        # What all arms share is built first, so that one seed starts it alike in each.
+        self.blocks = nn.ModuleList(Block(recipe) for _ in range(recipe.layers))
+        self.norm = nn.LayerNorm(recipe.width)
+        self.decoder = Decoder(codec.carrier.classes, recipe.width)
+        example = codec.example()
+        self.input = Input(example, recipe.width, codec.arm.time in ("position", "lookup"))
+        self.bias = None if example.clock is None else TimeBias(recipe.heads)
+
+    @property
+    def device(self) -> torch.device:
+        return self.norm.weight.device
+
+    def forward(self, batch: Batch) -> Tensor:
+        """Nats for [tokens, fields]."""
+        first = np.arange(len(batch.places)) - batch.places
+        if self.bias is None or batch.clock is None:
+            attend = unbiased(first, self.device)
+        else:
+            attend = self.bias(Timing(first, batch.clock, batch.clock))
+        x = self.input(batch)
+        for block in self.blocks:
+            x = block(x, attend)
+        return self.decoder(self.norm(x), batch.targets)
+
+
+class Block(nn.Module):
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        width, self.heads = recipe.width, recipe.heads
+        self.attention_norm = nn.LayerNorm(width)
+        self.qkv = nn.Linear(width, 3 * width)
+        self.mix = nn.Linear(width, width)
+        self.feedforward_norm = nn.LayerNorm(width)
+        self.up = nn.Linear(width, recipe.feedforward)
+        self.down = nn.Linear(recipe.feedforward, width)
+
+    def forward(self, x: Tensor, attend: Attend) -> Tensor:
+        qkv = self.qkv(self.attention_norm(x)).view(len(x), 3, self.heads, -1)
+        x = x + self.mix(attend(qkv))
+        return x + self.down(functional.gelu(self.up(self.feedforward_norm(x))))
+
+
+class Input(nn.Module):
+    """Content and time, embedded apart and then fused."""
+
+    def __init__(self, example: Batch, width: int, positional: bool) -> None:
+        super().__init__()
+        self.width, self.positional = width, positional
+        self.fuse = nn.Sequential(
+            nn.LayerNorm(2 * width), nn.Linear(2 * width, width), nn.GELU(), nn.LayerNorm(width)
+        )
+        self.project = nn.Linear(width, width)
+        self.content = Embedding(example.content, width)
+        self.time = Embedding(example.time, width)
+
+    def forward(self, batch: Batch) -> Tensor:
+        content, time = self.project(self.content(batch.content)), self.time(batch.time)
+        if self.positional:
+            table = _sinusoids(1 << int(batch.places.max()).bit_length(), self.width)
+            time = time + to_device(table[batch.places], content.device)
+        return self.fuse(torch.cat([content, time], 1))
+
+
+class Embedding(nn.Module):
+    """The sum of a coordinate's lookups and of its projected features."""
+
+    def __init__(self, example: Lookups, width: int) -> None:
+        super().__init__()
+        rows, features = example.rows, example.features.shape[1]
+        self.table = nn.Embedding(rows + 1, width, padding_idx=rows) if rows else None
+        self.linear = nn.Linear(features, width) if features else None
+
+    def forward(self, lookups: Lookups) -> Tensor | int:
+        looked_up = self.table(lookups.ids).sum(1) if self.table else 0
+        return looked_up + (self.linear(lookups.features) if self.linear else 0)
+
+
+@lru_cache(maxsize=16)
+def _sinusoids(length: int, width: int) -> np.ndarray:
+    angles = np.arange(length)[:, None] / 10_000 ** (np.arange(0, width, 2) / width)
+    return np.concatenate([np.sin(angles), np.cos(angles)], 1).astype(np.float32)

@@ -1,0 +1,58 @@
+"""Which sequences each step trains on. It depends on the seed and the data, never on the arm."""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from reprise.modeling.settings import Recipe
+
+_BATCHES_IN_A_BUCKET = 64
+
+
+class Step(NamedTuple):
+    sequences: np.ndarray  # indices into the training set
+    draws: np.ndarray  # from 0 to 1, for arms that transpose
+    events: int  # spent by the end of this step
+
+
+class Schedule:
+    """The steps of a run, in rounds. Each round ends with a validation."""
+
+    def __init__(self, targets: np.ndarray, recipe: Recipe, seed: int) -> None:
+        self.targets, self.recipe, self.seed = targets, recipe, seed
+        self.budget = recipe.budget(epoch=int(targets.sum()))
+        # With fewer steps than validations, some rounds would be empty.
+        self._rounds = sorted({self._round(step) for step in self.steps()})
+
+    def __len__(self) -> int:
+        return len(self._rounds)
+
+    def round(self, index: int) -> list[Step]:
+        return [step for step in self.steps() if self._round(step) == self._rounds[index]]
+
+    def steps(self) -> Iterator[Step]:
+        """The last is cut to the sequences that reach the budget."""
+        spent = 0
+        for epoch in count():
+            random = np.random.default_rng([self.seed, epoch])
+            draws = random.random(len(self.targets))
+            for batch in self._batches(random):
+                totals = spent + np.cumsum(self.targets[batch])
+                kept = batch[: np.searchsorted(totals, self.budget) + 1]
+                spent = int(totals[len(kept) - 1])
+                yield Step(kept, draws[kept], spent)
+                if spent >= self.budget:
+                    return
+
+    def _round(self, step: Step) -> int:
+        return (min(step.events, self.budget) - 1) * self.recipe.validations // self.budget
+
+    def _batches(self, random: np.random.Generator) -> list[np.ndarray]:
+        order, size = random.permutation(len(self.targets)), self.recipe.batch
+        if self.recipe.bucketed:
+            buckets = np.arange(len(order)) // (size * _BATCHES_IN_A_BUCKET)
+            order = order[np.lexsort((self.targets[order], buckets))]
+        batches = np.split(order, range(size, len(order), size))
+        return [batches[index] for index in random.permutation(len(batches))]

@@ -1,0 +1,69 @@
+"""The one metric: bits over notes, rests and one end per sequence, summed and then divided."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from reprise.corpus.sequences import Sequences
+from reprise.modeling.carriers.event import EventCarrier
+from reprise.modeling.settings import Arm
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A row per sequence."""
+
+    sequences: np.ndarray
+    events: np.ndarray
+    tokens: np.ndarray
+    bits: np.ndarray  # a column per factor, or a single column where they cannot be told apart
+    digest: str  # of the events scored: bits on other music are not comparable
+
+    @property
+    def bits_per_event(self) -> float:
+        return float(self.bits.sum() / self.events.sum())
+
+    def to_json(self) -> dict[str, Any]:
+        columns = {name: getattr(self, name).tolist() for name in ("sequences", "events", "tokens")}
+        return columns | {"bits": self.bits.round(4).tolist(), "digest": self.digest}
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Self:
+        columns = (np.array(record[name]) for name in ("sequences", "events", "tokens", "bits"))
+        return cls(*columns, record["digest"])  # type: ignore[call-arg, arg-type]
+
+
+def events_digest(sequences: Sequences) -> str:
+    digest = hashlib.sha256(str(sequences.grid).encode())
+    for tables in (sequences.events, sequences.bars):
+        digest.update(tables.sizes.astype("<i8").tobytes() + tables.rows.astype("<i4").tobytes())
+    return digest.hexdigest()
+
+
+def draws_for_scoring(sequences: Sequences) -> np.ndarray:
+    """The same for every seed, so that all runs of an arm that transposes score the same music."""
+    return np.random.default_rng(0).random(len(sequences))
+
+
+class Unigram:
+    """The baseline that sees no context: each field of an event by its frequency in training."""
+
+    def __init__(self, training: Sequences) -> None:
+        self.carrier = EventCarrier(Arm(), training.grid)
+        counts = [np.zeros(size) for size in self.carrier.classes]
+        for part in training.slices(4_096):
+            for count, field in zip(counts, self.carrier.encode(part).rows.T, strict=True):
+                count += np.bincount(field[field >= 0], minlength=len(count))
+        # One imagined event is spread over each field's classes, so that none is impossible.
+        shares = [(count + 1 / len(count)) / (count.sum() + 1) for count in counts]
+        self.costs = [np.append(-np.log2(share), 0) for share in shares]  # -1 costs nothing
+
+    def score(self, sequences: Sequences) -> Scores:
+        tokens = self.carrier.encode(sequences)
+        bits, factors = np.zeros((len(sequences), 4)), self.carrier.factors(tokens)[0]
+        for cost, field, factor in zip(self.costs, tokens.rows.T, factors, strict=True):
+            bits[:, factor] += np.add.reduceat(cost[field], tokens.offsets[:-1])
+        digest = events_digest(sequences)
+        return Scores(sequences.ids, sequences.targets, tokens.sizes, bits, digest)

@@ -1,0 +1,91 @@
+"""An arm and a recipe, as params.yaml declares them."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+_EPOCHS = re.compile(r"(\d+(?:\.\d+)?) ?epochs?", re.IGNORECASE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Arm:
+    """A way of writing events for the model. The paper's arm is in brackets."""
+
+    # event: a token per event (A-I). remi: a token per field (J). bpe: merged remi tokens (K).
+    carrier: Literal["event", "remi", "bpe"] = "event"
+    # position: index in the sequence (A). lookup: plus learned sixteenth and bar (B).
+    # metric: bar progress and five phases (C). relational: plus pairwise bias (D).
+    time: Literal["position", "lookup", "metric", "relational"] = "position"
+    # raw: MIDI pitch. Or register, with pitch class as a category (H), or as a phase on the
+    # chromatic circle (E) or the circle of fifths (I).
+    pitch: Literal["raw", "class", "chromatic", "fifths"] = "raw"
+    # Each sequence is transposed at random; the model sees it so (F), or shifted back (G).
+    shift: Literal["none", "kept", "undone"] = "none"
+    merges: int = 0  # how many tokens BPE may add
+
+    def __post_init__(self) -> None:
+        if self.carrier != "event" and (self.time, self.pitch) != ("position", "raw"):
+            raise ValueError(f"the {self.carrier} carrier takes `time: position` and `pitch: raw`.")
+        if (self.carrier == "bpe") != (0 < self.merges <= 50_000):
+            raise ValueError("`merges`, from 1 to 50,000, goes with the bpe carrier and no other.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """The model's size, the optimiser and the budget."""
+
+    layers: int
+    width: int
+    heads: int
+    feedforward: int
+    events: int | str  # original events to train on: a count, or such as "5 epochs"
+    batch: int  # sequences in a step
+    bucketed: bool  # whether a batch holds sequences of like length
+    optimizer: Literal["adamw", "muon"]  # Muon takes the blocks' matrices, AdamW all the rest
+    learning_rate: float  # at its peak
+    table_pace: float  # times that rate for embeddings and bias tables
+    other_pace: float  # times that rate for all else outside the blocks' matrices
+    warmup: float  # the share of the budget over which the rate rises
+    final_rate: float  # the share of the peak at which the cosine decay ends
+    betas: tuple[float, float]
+    weight_decay: float  # on the blocks' matrices
+    clip: float  # the gradient's largest norm
+    validations: int  # evenly spaced; the checkpoint is chosen among them
+    selection_events: int | Literal["all"]  # how much of the validation set chooses it
+
+    def __post_init__(self) -> None:
+        sizes = ("layers", "width", "heads", "feedforward", "batch", "validations")
+        rates = ("learning_rate", "table_pace", "other_pace", "clip")
+        for name in (*sizes, *rates, "events", "selection_events"):
+            if not isinstance(value := getattr(self, name), str) and not value > 0:
+                raise ValueError(f"{name} must be above 0.")
+        for name in ("warmup", "final_rate", "weight_decay"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise ValueError(f"{name} must be from 0 to 1.")
+        if not all(0 <= beta < 1 for beta in self.betas):
+            raise ValueError("betas must be at least 0 and below 1.")
+        if self.width % self.heads or self.width % 2:
+            raise ValueError("width must be even, and a multiple of heads.")
+        self.budget(epoch=1)
+
+    def budget(self, epoch: int) -> int:
+        """In events, given how many the training set holds."""
+        if isinstance(self.events, int):
+            return self.events
+        if not (match := _EPOCHS.fullmatch(self.events)) or not float(match[1]):
+            raise ValueError(f"events is '{self.events}'. Accepted: such as 500000 or 5 epochs.")
+        return max(1, round(float(match[1]) * epoch))
+
+
+@dataclass(frozen=True)
+class Run:
+    """One cell of the training matrix."""
+
+    label: str  # the arm's name in params.yaml
+    arm: Arm
+    recipe: Recipe
+    seed: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.label}-{self.seed}"

@@ -1,0 +1,122 @@
+"""One run in Lightning: train, choose a checkpoint on validation, and resume after any crash."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from lightning.pytorch import LightningModule, Trainer
+from lightning.pytorch.plugins.environments import LightningEnvironment
+
+from reprise.corpus.sequences import Sequences
+from reprise.errors import RepriseError
+from reprise.evidence.files import replacing
+from reprise.modeling.codec import Codec
+from reprise.modeling.learner import Learner
+from reprise.modeling.optimizers import learning_rate, optimizers
+from reprise.modeling.schedule import Schedule, Step
+from reprise.modeling.settings import Run
+
+Progress = Callable[[float, float], None]  # the share of the budget spent, and validation bits
+
+
+class Training(LightningModule):
+    """Each of Lightning's epochs is one round of the schedule."""
+
+    def __init__(
+        self, run: Run, training: Sequences, validation: Sequences, threads: int = 1
+    ) -> None:
+        super().__init__()
+        self.automatic_optimization = False  # the learner adds up a step's packs itself
+        torch.manual_seed(run.seed)
+        self.run, self.data = run, training
+        self.learner = Learner(Codec.learn(run.arm, training), run.recipe, threads)
+        self.model = self.learner.model
+        self.schedule = Schedule(training.targets, run.recipe, run.seed)
+        self.selection = _sample(validation, run.recipe.selection_events)
+        self.spent = 0
+        self.curve: list[tuple[int, float]] = []  # events spent, and bits per event
+        self.best: dict[str, torch.Tensor] = {}
+        self.after_round: Callable[[], None] = lambda: None
+
+    def fit(self, resume: Path | None = None, progress: Progress | None = None) -> None:
+        """Train to the end of the budget, and keep the weights that validated best."""
+
+        def after_round() -> None:
+            if resume:
+                with replacing(resume) as draft:
+                    self.trainer.save_checkpoint(draft, weights_only=False)
+            if progress:
+                progress(self.spent / self.schedule.budget, self.curve[-1][1])
+
+        self.after_round = after_round
+        logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="lightning")
+            trainer = _trainer(rounds=len(self.schedule))
+            saved = resume if resume and resume.exists() else None
+            trainer.fit(self, ckpt_path=saved, weights_only=True)
+        self.model.load_state_dict(self.best)
+
+    @property
+    def chosen(self) -> int:
+        """The index in `curve` of the best validation; of equals, the earliest."""
+        return int(np.argmin([bits for _, bits in self.curve]))
+
+    def configure_optimizers(self) -> Any:
+        return optimizers(self.model, self.run.recipe)
+
+    def train_dataloader(self) -> Iterator[Step]:
+        return iter(self.schedule.round(len(self.curve)))
+
+    def transfer_batch_to_device(self, batch: Step, *_: Any) -> Step:
+        return batch
+
+    def training_step(self, step: Step) -> None:
+        self.learner.set_gradients(self.data.take(step.sequences), step.draws)
+        midway = (self.spent + step.events) / 2 / self.schedule.budget
+        for optimizer in self.trainer.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = group["pace"] * learning_rate(self.run.recipe, midway)
+            optimizer.step()
+        self.spent = step.events
+
+    def on_train_epoch_end(self) -> None:
+        bits = self.learner.score(self.selection).bits_per_event
+        if not np.isfinite(bits):
+            raise RepriseError(f"{self.run.name} diverged. Lower train.learning_rate.")
+        self.curve.append((self.spent, bits))
+        if self.chosen == len(self.curve) - 1:
+            self.best = {name: one.clone() for name, one in self.model.state_dict().items()}
+        self.after_round()
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["selection"] = self.curve, self.best
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.curve, self.best = checkpoint["selection"]
+        self.spent = self.curve[-1][0]
+
+
+def _trainer(rounds: int) -> Trainer:
+    return Trainer(
+        accelerator="cuda" if torch.cuda.is_available() else "cpu",
+        devices=1,
+        deterministic=torch.cuda.is_available(),  # the CPU path always is
+        max_epochs=rounds,
+        reload_dataloaders_every_n_epochs=1,
+        plugins=[LightningEnvironment()],  # a run is one process, even inside a cluster's job
+        barebones=True,
+    )
+
+
+def _sample(validation: Sequences, events: int | str) -> Sequences:
+    """Evenly spaced sequences with about that many events."""
+    total = validation.targets.sum()
+    if isinstance(events, str) or events >= total:
+        return validation
+    count = max(1, round(len(validation) * events / total))
+    return validation.take(np.arange(count) * len(validation) // count)
