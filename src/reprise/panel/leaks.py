@@ -14,9 +14,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from reprise.errors import RepriseError
-from reprise.panel.dossier import Dossier, landmarks, texture
+from reprise.panel.dossier import Dossier
 from reprise.panel.dossier.as_score import to_score
-from reprise.panel.dossier.pitch import Mode
+from reprise.panel.theory import landmarks, texture
+from reprise.panel.theory.pitch import Mode
 from reprise.scores.score import Score
 from reprise.scores.sounding import sounding_notes
 
@@ -71,7 +72,8 @@ class Reference:
         best, runner_up = sorted([*matches.values(), Fraction(0), Fraction(0)], reverse=True)[:2]
         reason = (
             "Fingerprint lookup, not a language model: the best movement holds "
-            f"{round(100 * best)}% of the melodic fingerprints and the next {round(100 * runner_up)}%."
+            f"{round(100 * best)}% of the melodic fingerprints and the next "
+            f"{round(100 * runner_up)}%."
         )
         if best < _ENOUGH_TO_NAME or best == runner_up:
             return Guess(None, 0.0, (), reason)

@@ -7,8 +7,8 @@ import numpy as np
 from reprise.panel.analysts.analysis import Analysis, Rating, conclude, graded, percent, share
 from reprise.panel.analysts.passages import SCALES, Passages
 from reprise.panel.dossier import Dossier
-from reprise.panel.dossier.landmarks import KEY_PROFILES
-from reprise.panel.dossier.pitch import nearest_shift
+from reprise.panel.theory.landmarks import KEY_PROFILES
+from reprise.panel.theory.pitch import nearest_shift
 
 _DOMINANT_SEVENTH = np.array([7, 11, 2, 5])
 _LEAD_IN_BARS = 2  # opening chords that a return may leave out
@@ -35,7 +35,7 @@ def _tonal_stability(music: Passages) -> Rating:
     return Rating(
         at_home,
         music.cite(stretches[-1]),
-        f"The home key fits best in {at_home} of four spans: the first one, two, four and six bars.",
+        f"The home key fits best in {at_home} of four spans: the first 1, 2, 4 and 6 bars.",
     )
 
 

@@ -17,8 +17,9 @@ from reprise.panel.analysts.analysis import (
     share,
 )
 from reprise.panel.analysts.passages import SCALES, TRIADS, Passages
-from reprise.panel.dossier import Dossier, texture
-from reprise.panel.dossier.pitch import nearest_shift
+from reprise.panel.dossier import Dossier
+from reprise.panel.theory import texture
+from reprise.panel.theory.pitch import nearest_shift
 
 _SHORTEST_FIGURE = 3  # intervals; shorter matches are chance
 

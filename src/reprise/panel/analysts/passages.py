@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from reprise.panel.dossier import Dossier, texture
+from reprise.panel.dossier import Dossier
 from reprise.panel.dossier.as_score import to_score
 from reprise.panel.dossier.model import full_length
-from reprise.panel.dossier.pitch import pitch_class
+from reprise.panel.theory import texture
+from reprise.panel.theory.pitch import pitch_class
 from reprise.scores.sounding import sounding_notes
 
 # Semitones above the tonic. The minor scale holds both forms of its sixth and seventh.

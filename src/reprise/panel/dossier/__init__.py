@@ -7,8 +7,8 @@ from reprise.panel.dossier.corrections import Correction, corrected
 from reprise.panel.dossier.disguise import rounded, seeded_tonic, transposed
 from reprise.panel.dossier.fictional import fictional_dossier
 from reprise.panel.dossier.model import Dossier
-from reprise.panel.dossier.pitch import Key
 from reprise.panel.dossier.renderings import LEGENDS, Rendering, read_dossier, render_dossier
+from reprise.panel.theory.pitch import Key
 
 __all__ = [
     "LEGENDS",

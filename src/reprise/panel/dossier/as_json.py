@@ -15,7 +15,7 @@ from reprise.panel.dossier.model import (
     Measure,
     direction_kind,
 )
-from reprise.panel.dossier.pitch import Key, Pitch, fifths_of, name_of
+from reprise.panel.theory.pitch import Key, Pitch, fifths_of, name_of
 
 PUBLISHED_VERSION = "3.1.0"
 WIDER_VERSION = "reprise-1"  # the same layout with any tonic, any dynamic or a rounded proportion
@@ -72,8 +72,8 @@ def from_json(values: Any) -> Dossier:
         raise RepriseError(f"A dossier's schema_version is {PUBLISHED_VERSION} or {WIDER_VERSION}.")
     if written != values:
         raise RepriseError(
-            f"The dossier departs from the layout at {_first_difference(written, values)}. Keys are "
-            "fixed, fractions reduced, events sorted and identifiers numbered in order."
+            f"The dossier departs from the layout at {_first_difference(written, values)}. "
+            "Keys are fixed, fractions reduced, events sorted and identifiers numbered in order."
         )
     return dossier
 

@@ -18,7 +18,7 @@ from reprise.panel.dossier.model import (
     Measure,
     full_length,
 )
-from reprise.panel.dossier.pitch import Key, Pitch, fifths_of
+from reprise.panel.theory.pitch import Key, Pitch, fifths_of
 
 LEGEND = """\
 The dossier is a score in plain text. Its four windows hold the opening (W1), the bars before the \

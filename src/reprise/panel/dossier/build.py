@@ -6,8 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from reprise.errors import RepriseError
-from reprise.panel.dossier import landmarks
-from reprise.panel.dossier.landmarks import Position, locate, printed
 from reprise.panel.dossier.model import (
     GRACES,
     OPENING_MEASURES,
@@ -21,7 +19,9 @@ from reprise.panel.dossier.model import (
     Measure,
     direction_kind,
 )
-from reprise.panel.dossier.pitch import Key, Pitch
+from reprise.panel.theory import landmarks
+from reprise.panel.theory.landmarks import Position, locate, printed
+from reprise.panel.theory.pitch import Key, Pitch
 from reprise.scores.score import REST, UNSPELLED, Mark, Score
 
 _SAME_DYNAMIC = {"fz": "sfz", "rf": "rfz"}

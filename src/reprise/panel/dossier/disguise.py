@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from reprise.evidence import digests
 from reprise.panel.dossier.model import Dossier
-from reprise.panel.dossier.pitch import Key, Pitch, name_of, nearest_shift, pitch_class
+from reprise.panel.theory.pitch import Key, Pitch, name_of, nearest_shift, pitch_class
 
 COMMON_TONIC = "D"
 _PLAIN_SIGNATURES = range(-4, 5)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
 
-from reprise.panel.dossier.pitch import LETTERS, Key, Pitch
+from reprise.panel.theory.pitch import LETTERS, Key, Pitch
 
 ROLES = ("opening", "pre_candidate", "candidate", "continuation")
 OPENING_MEASURES = 8  # and the pickup, if there is one

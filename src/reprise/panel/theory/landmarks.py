@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reprise.errors import RepriseError
-from reprise.panel.dossier.pitch import Key, pitch_class
+from reprise.panel.theory.pitch import Key, pitch_class
 from reprise.scores.score import REST, UNSPELLED, Score
 
 # Krumhansl and Kessler's probe-tone ratings (1982), from the tonic upwards, in hundredths.
@@ -32,8 +32,8 @@ def locate(score: Score, printed: str | int) -> Position:
     """Find "BAR[:OFFSET]". The offset runs on through both halves of a split bar."""
     if not (found := _POSITION.fullmatch(str(printed).strip())):
         raise RepriseError(
-            f"'{printed}' is not a position. Give a printed bar number and, if need be, the quarter "
-            "notes that precede the place in that bar: 42, 93:3 or 98:5/2."
+            f"'{printed}' is not a position. Give a printed bar number and, if need be, the "
+            "quarter notes that precede the place in that bar: 42, 93:3 or 98:5/2."
         )
     number, offset = int(found[1]), Fraction(found[2] or 0)
     numbers = score.bars["number"]

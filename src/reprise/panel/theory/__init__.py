@@ -1,0 +1,1 @@
+"""Music theory that dossiers, returns and the built-in analysts share."""
