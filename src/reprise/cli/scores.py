@@ -1,5 +1,50 @@
 """Commands that fetch and read scores."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
 app = typer.Typer()
+
+
+@app.command()
+def notes(
+    file: Annotated[Path, typer.Argument(help="A score, or FILE.abc#X for one tune.")],
+) -> None:
+    """Print a score's sounding notes as CSV, in quarter notes."""
+    from reprise.scores.read import read_score
+    from reprise.scores.sounding import sounding_notes
+
+    score = read_score(file)
+    rows = [
+        f"{score.quarters(onset)},{pitch},{score.quarters(duration)}"
+        for onset, pitch, duration in sounding_notes(score).tolist()
+    ]
+    typer.echo("\n".join(["onset,pitch,duration", *rows]))
+    for heading, counts in (("Left out", score.left_out), ("Repaired", score.repaired)):
+        for cause, count in sorted(counts.items()):
+            typer.echo(f"{heading}: {count} ({cause})", err=True)
+
+
+@app.command()
+def fetch(
+    source: Annotated[str, typer.Argument(help="A name from `reprise sources`.")],
+    out: Annotated[Path, typer.Option(help="The folder for its archive.")] = Path(),
+) -> None:
+    """Get a pinned source and verify it."""
+    from reprise.scores import sources
+
+    chosen = sources.source_named(source)
+    typer.echo(sources.fetch(chosen, out))
+    typer.echo(f"Licence: {chosen.licence}\nCite: {chosen.citation}")
+
+
+@app.command("sources")
+def list_sources() -> None:
+    """List the pinned sources."""
+    from reprise.scores.sources import SOURCES
+
+    for source in SOURCES.values():
+        typer.echo(f"{source.name}: {source.description}")
+        typer.echo(f"  Licence: {source.licence}\n  Cite: {source.citation}")

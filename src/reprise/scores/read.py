@@ -1,0 +1,73 @@
+"""A file of any known format to a Score."""
+
+import importlib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+
+from reprise.errors import RepriseError
+from reprise.scores import archives, layouts
+from reprise.scores.score import Score
+
+READERS = {
+    ".mid": "midi",
+    ".midi": "midi",
+    ".kar": "midi",
+    ".rmi": "midi",
+    ".smf": "midi",
+    ".musicxml": "musicxml",
+    ".mxl": "musicxml",
+    ".xml": "musicxml",
+    ".krn": "kern",
+    ".kern": "kern",
+    layouts.DCML_NOTES: "dcml",
+    ".abc": "abc",
+    ".mei": "mei",
+}
+
+
+def read_score(path: Path) -> Score:
+    """The score in a file, as written. A DCML notes table is read with its companions."""
+    try:
+        if not path.exists():
+            raise RepriseError("there is no such file")
+        if path.is_dir():
+            raise RepriseError("it is a folder, not a score")
+        _reader_name(path.name)
+        is_dcml = suffix_of(path.name) == layouts.DCML_NOTES
+        companions = layouts.companions_on_disk(path) if is_dcml else {}
+        return parse(path.name, archives.read_file(path), companions)
+    except (RepriseError, OSError) as error:
+        raise RepriseError(f"Cannot read {path}: {error}") from error
+
+
+def parse(name: str, data: bytes, companions: Mapping[str, bytes]) -> Score:
+    """The score in a file's bytes. The error names the cause, but not the file."""
+    reader = _reader(_reader_name(name))
+    if not data:
+        raise RepriseError("the file is empty")
+    if data.startswith(b"version https://git-lfs"):
+        raise RepriseError("it is a Git LFS pointer, not the file itself; run `git lfs pull`")
+    return reader.read(data, **companions)
+
+
+def suffix_of(name: str) -> str:
+    """In lower case, and without the "#X" that names one tune of a file."""
+    name = name.lower()
+    if name.endswith(layouts.DCML_NOTES):
+        return layouts.DCML_NOTES
+    return name[name.rfind(".") :].partition("#")[0]
+
+
+def _reader_name(name: str) -> str:
+    suffix = suffix_of(name)
+    if suffix not in READERS:
+        raise RepriseError(f"its format is not supported; export it as one of {', '.join(READERS)}")
+    return READERS[suffix]
+
+
+@cache
+def _reader(name: str) -> ModuleType:
+    """Imported on demand: the MIDI reader brings Numba, which takes half a second."""
+    return importlib.import_module(f"reprise.scores.{name}")
