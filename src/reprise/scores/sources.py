@@ -45,14 +45,14 @@ def fetch(source: Source, folder: Path) -> Path:
     return target
 
 
-def _mirror() -> Path | None:
+def mirror_folder() -> Path | None:
     name = os.environ.get("REPRISE_MIRROR")
     return home.workspace_root() / Path(name).expanduser() if name else None
 
 
 def _from_mirror(source: Source) -> Path | None:
     """A mirror holds an origin's archive under its own name, or a clone as NAME.git."""
-    mirror = _mirror()
+    mirror = mirror_folder()
     if mirror is None:
         return None
     if not mirror.is_dir():
@@ -97,7 +97,7 @@ def _kept(source: Source, origin: Archive | Repository) -> Path:
 
 
 def _advice(source: Source) -> list[str]:
-    mirror = _mirror()
+    mirror = mirror_folder()
     place = mirror or "a folder, and name that folder in REPRISE_MIRROR"
     lines = [f"To do without the network, put one of these in {place}:"]
     for origin in source.origins:
