@@ -2,10 +2,12 @@
 
 Each entry is written twice. The journal, inside git's own folder, survives a branch switch, a
 temporary experiment and anything that DVC deletes. The copy under `ledger/` is committed, and so
-reaches every clone. An entry in either place counts.
+reaches every clone. An entry in either place counts, and so does one in any commit of any branch.
 """
 
 import fcntl
+import io
+import os
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +18,11 @@ from reprise import home
 from reprise.errors import FirewallError, RepriseError
 from reprise.evidence.files import write_once
 
+_EVERY_ADDITION = (
+    "log --all --root --full-history --no-renames --diff-filter=A "
+    "--raw --no-abbrev --no-show-signature --format= -z --"
+)
+
 
 class Ledger:
     def __init__(self, tracked: Path, journal: Path) -> None:
@@ -25,7 +32,9 @@ class Ledger:
     @classmethod
     def named(cls, name: str) -> Self:
         """The lab's ledger `ledger/NAME`."""
-        return cls(home.lab_root() / "ledger" / name, journal_root() / name)
+        ledger = cls(home.lab_root() / "ledger" / name, journal_root() / name)
+        ledger._adopt_history(f"ledger/{name}")
+        return ledger
 
     def keys(self) -> list[str]:
         paths = (path for folder in (self.journal, self.tracked) for path in folder.glob("[!.]*"))
@@ -64,6 +73,21 @@ class Ledger:
                 raise RepriseError(f"Another process is already {activity}.") from None
             yield
 
+    def _adopt_history(self, folder: str) -> None:
+        """A new clone's journal is empty, and its branch may be older than what was recorded."""
+        log = _git(*_EVERY_ADDITION.split(), f":(glob){folder}/[!.]*")
+        fields = log.split(b"\0")  # in turn, ":MODE MODE 0 BLOB A" and a path
+        blobs = {
+            Path(os.fsdecode(path)).name: change.split()[3]
+            for change, path in zip(fields[::2], fields[1::2], strict=False)
+        }
+        new = {key: blob for key, blob in blobs.items() if not (self.journal / key).exists()}
+        if new:
+            contents = io.BytesIO(_git("cat-file", "--batch", stdin=b"\n".join(new.values())))
+            for key in new:
+                size = int(contents.readline().split()[-1])
+                write_once(self.journal / key, contents.read(size + 1)[:-1])
+
 
 def journal_root() -> Path:
     """The folder that all branches, worktrees and experiments of this clone share."""
@@ -74,3 +98,13 @@ def journal_root() -> Path:
         raise RepriseError(f"{lab} is not a git repository, which a ledger needs. Run `git init`.")
     git_folder, lab_in_repository = found.stdout.split("\n")[:2]
     return (lab / git_folder / "reprise" / lab_in_repository).resolve()
+
+
+def _git(*arguments: str, stdin: bytes = b"") -> bytes:
+    lab = home.workspace_root()
+    done = subprocess.run(
+        ["git", *arguments], cwd=lab, input=stdin, capture_output=True, check=False
+    )
+    if done.returncode:
+        raise RepriseError(f"git could not read the ledger's history: {os.fsdecode(done.stderr)}")
+    return done.stdout

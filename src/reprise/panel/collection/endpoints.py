@@ -1,17 +1,23 @@
 """How to call a system, as its study declares it."""
 
+import os
+import re
 from typing import Any, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import Field, model_validator
 
+from reprise.errors import RepriseError
 from reprise.evidence.declarations import Declaration
 
 Api = Literal["responses", "messages", "chat"]
 
 # These change how a reply is fetched and paid for but not what it says, so a freeze leaves them.
 OPERATIONAL = {"key_variable", "concurrency", "requests_per_minute", "deadline_seconds", "price"}
-_USUAL_KEYS = {"responses": "OPENAI_API_KEY", "messages": "ANTHROPIC_API_KEY"}
+_PROVIDERS = {  # the prefix of each SDK's environment variables, and its host
+    "responses": ("OPENAI", "https://api.openai.com/v1"),
+    "messages": ("ANTHROPIC", "https://api.anthropic.com"),
+}
+_PLAIN_ADDRESS = "must begin with http:// or https:// and hold no login or query"
 
 
 class Price(Declaration):
@@ -43,7 +49,29 @@ class Endpoint(Declaration):
     @property
     def key_name(self) -> str | None:
         """A declared address gets no key unless the study names one for it."""
-        return self.key_variable or (None if self.base_url else _USUAL_KEYS[self.api])
+        if self.key_variable or self.base_url:
+            return self.key_variable
+        return f"{_PROVIDERS[self.api][0]}_API_KEY"
+
+    @property
+    def address(self) -> str:
+        if self.base_url:
+            return self.base_url
+        prefix, host = _PROVIDERS[self.api]
+        address = os.environ.get(f"{prefix}_BASE_URL") or host
+        if not _is_plain_address(address):
+            raise RepriseError(f"{prefix}_BASE_URL {_PLAIN_ADDRESS}.")
+        return address
+
+    def key(self) -> str | None:
+        if (name := self.key_name) is None:
+            return None
+        key = os.environ.get(name, "").strip()
+        if not key:
+            raise RepriseError(f"Set the environment variable {name} to the key for {self.model}.")
+        if not re.fullmatch("[!-~]+", key):
+            raise RepriseError(f"{name} holds a space or an unusual character, so it is not a key.")
+        return key
 
     def sampling(self) -> dict[str, Any]:
         """The settings that shape a reply, which a preflight tests and a freeze locks."""
@@ -51,9 +79,9 @@ class Endpoint(Declaration):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.base_url is not None:
-            _check_address(self.base_url)
-        elif self.api == "chat":
+        if self.base_url is not None and not _is_plain_address(self.base_url):
+            raise ValueError(f"base_url {_PLAIN_ADDRESS}")
+        if self.base_url is None and self.api == "chat":
             raise ValueError("the chat api needs a base_url, such as http://127.0.0.1:8080/v1")
         if self.key_variable and not (
             self.key_variable.isidentifier() and self.key_variable.isupper()
@@ -68,9 +96,6 @@ class Endpoint(Declaration):
         return self
 
 
-def _check_address(url: str) -> None:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("base_url must begin with http:// or https:// and name a host")
-    if parts.username or parts.password or parts.query:
-        raise ValueError("base_url is published with the study, so it takes no login or query")
+def _is_plain_address(url: str) -> bool:
+    """An address is published with every reply, so it must have no room for a secret."""
+    return bool(re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/[\w./~%-]*)?", url))

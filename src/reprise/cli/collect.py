@@ -1,0 +1,77 @@
+"""The commands that call language models, and the one that follows them."""
+
+import json
+import math
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from reprise.panel.collection.terms import Terms
+
+app = typer.Typer()
+
+StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="A folder name in studies/.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Show the estimate, but do not ask.")]
+Cap = Annotated[
+    float | None, typer.Option(metavar="DOLLARS", help="Send no call that could pass this total.")
+]
+
+
+@app.command()
+def preflight(name: StudyName, yes: Yes = False, cap: Cap = None) -> None:
+    """Try each model on a fictional dossier. A freeze requires this."""
+    from reprise.panel.collection.studies import preflight_study
+    from reprise.panel.study import load_study
+
+    study = load_study(name)
+    preflight_study(study, _terms(yes, cap))
+    typer.echo(f"Every system passed. Next: `reprise panel freeze {study.name}`.")
+
+
+@app.command()
+def collect(
+    name: StudyName,
+    yes: Yes = False,
+    cap: Cap = None,
+    give_up: Annotated[
+        bool,
+        typer.Option("--give-up", help="Fail the slots that were rejected or left open elsewhere."),
+    ] = False,
+) -> None:
+    """Send each slot that has not been sampled, then seal the replies. Safe to run again."""
+    from reprise.panel.collection.status import describe, status
+    from reprise.panel.collection.studies import collect_study
+    from reprise.panel.study import load_study
+
+    study = load_study(name)
+    pin = collect_study(study, _terms(yes, cap), give_up=give_up)
+    typer.echo(describe(status(study)))
+    typer.echo(f"Commit ledger/ and {pin.parent}. `dvc push` and `dvc pull` carry the replies.")
+
+
+@app.command()
+def status(
+    name: StudyName,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Count a study's slots and their cost. It never shows a reply."""
+    from reprise.panel.collection.status import describe, status
+    from reprise.panel.study import load_study
+
+    found = status(load_study(name))
+    typer.echo(json.dumps(found, indent=2) if as_json else describe(found))
+
+
+def _terms(yes: bool, cap: float | None) -> "Terms":
+    from reprise.panel.collection.terms import Terms
+
+    def confirm(estimate: str) -> bool:
+        typer.echo(estimate)
+        return yes or typer.confirm("Send these calls?")
+
+    return Terms(
+        confirm=confirm,
+        notify=lambda line: typer.echo(line, err=True),
+        cap=math.inf if cap is None else cap,
+    )

@@ -1,0 +1,132 @@
+"""Send calls in order and concurrently. Whatever stops the sending, calls in flight finish."""
+
+import asyncio
+import heapq
+import math
+import signal
+import time
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack, suppress
+from typing import Protocol
+
+from reprise.panel.collection.calls import Call, Outcome, Unsent
+from reprise.panel.collection.connection import Connection
+from reprise.panel.collection.endpoints import Endpoint
+from reprise.panel.collection.estimate import dollars
+from reprise.panel.collection.lanes import Lane
+
+Notify = Callable[[str], None]
+
+
+class Book(Protocol):
+    """Where calls are written down."""
+
+    def claim(self, call: Call) -> None:
+        """Before each request."""
+
+    def settle(self, call: Call, result: Outcome | Unsent) -> None:
+        """After it."""
+
+
+def dispatch(
+    calls: Sequence[Call], book: Book, notify: Notify, budget: float = math.inf
+) -> str | None:
+    """Send the calls, within a budget in dollars. Returns why it stopped early, if it did."""
+    return asyncio.run(_Dispatcher(calls, book, notify, budget).run())
+
+
+class _Dispatcher:
+    def __init__(self, calls: Sequence[Call], book: Book, notify: Notify, budget: float) -> None:
+        self._book, self._notify, self._budget = book, notify, budget
+        self._waiting = list(enumerate(calls))  # a heap, so that a resent call keeps its place
+        self._flying = self._done = 0
+        self._due, self._spent = len(calls), 0.0
+        self._lanes = {
+            provider: Lane({call.endpoint for call in calls if call.provider == provider})
+            for provider in {call.provider for call in calls}
+        }
+        self._connections: dict[Endpoint, Connection] = {}
+        self._changed = asyncio.Event()
+        self._halt: str | None = None
+        self._errors: list[Exception] = []
+
+    async def run(self) -> str | None:
+        async with AsyncExitStack() as stack:
+            for endpoint in {call.endpoint for _, call in self._waiting}:
+                self._connections[endpoint] = Connection(endpoint)
+                stack.push_async_callback(self._connections[endpoint].close)
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                asyncio.get_running_loop().add_signal_handler(number, self._interrupt)
+            async with asyncio.TaskGroup() as flights:
+                while self._flying or (self._waiting and not self._halt):
+                    await self._step(flights)
+        if self._errors:
+            raise self._errors[0]
+        return self._halt
+
+    async def _step(self, flights: asyncio.TaskGroup) -> None:
+        """Send the next call, or wait until that may have become possible."""
+        seconds = self._seconds_to_wait()
+        if seconds == 0:
+            place, call = heapq.heappop(self._waiting)
+            self._flying += 1
+            self._budget -= call.highest_cost
+            self._lanes[call.provider].leave(call.slot, time.monotonic())
+            flights.create_task(self._fly(place, call))
+            await asyncio.sleep(0)  # lets it claim its slot before the next is considered
+        elif self._flying or not self._halt:
+            self._changed.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._changed.wait(), seconds)
+
+    def _seconds_to_wait(self) -> float | None:
+        """None is until a call comes back."""
+        if self._halt or not self._waiting:
+            return None
+        _, call = self._waiting[0]
+        if call.highest_cost > self._budget:
+            if not self._flying:
+                self._halt = "The next call could take the cost past the cap"
+            return None
+        lane = self._lanes[call.provider]
+        return max(0, lane.ready_at - time.monotonic()) if lane.has_room else None
+
+    async def _fly(self, place: int, call: Call) -> None:
+        try:
+            self._book.claim(call)
+            result = await self._connections[call.endpoint].send(call)
+            self._book.settle(call, result)
+            self._land(place, call, result)
+        except Exception as error:  # raising it now would cancel the other calls in flight
+            self._errors.append(error)
+            self._halt = "A call could not be recorded"
+        finally:
+            self._flying -= 1
+            self._changed.set()
+
+    def _land(self, place: int, call: Call, result: Outcome | Unsent) -> None:
+        lane = self._lanes[call.provider]
+        lane.arrive(call.slot, result, time.monotonic())
+        if lane.trouble and not self._halt:
+            self._halt = f"{call.system}: {lane.trouble}"
+        if isinstance(result, Unsent):
+            self._budget += call.highest_cost
+            if result.cause == "busy":
+                heapq.heappush(self._waiting, (place, call))
+            self._say(f"{call.slot}: not accepted ({result.detail})")
+        else:
+            cost = call.highest_cost if result.cost is None else result.cost
+            self._budget += call.highest_cost - cost
+            self._spent += cost
+            self._done += 1
+            why = result.detail and f" ({result.detail})"
+            self._say(f"{call.slot}: {result.status}{why}")
+
+    def _interrupt(self) -> None:
+        self._halt = self._halt or "Interrupted"
+        self._changed.set()
+        self._say(f"Stopping. Waiting for {self._flying} calls in flight, which are paid for.")
+
+    def _say(self, line: str) -> None:
+        with suppress(OSError):  # a closed terminal must not cost a reply
+            self._notify(f"[{self._done}/{self._due} {dollars(self._spent)}] {line}")

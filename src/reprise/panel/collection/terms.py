@@ -1,0 +1,30 @@
+"""The terms on which a person lets money be spent."""
+
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from reprise.errors import RepriseError
+from reprise.panel.collection.calls import Call
+from reprise.panel.collection.estimate import Habit, estimate
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    confirm: Callable[[str], bool]  # is shown the estimate
+    notify: Callable[[str], None]  # is told of each call, but never its reply
+    cap: float = math.inf  # dollars
+
+    def approve(self, calls: Sequence[Call], habits: Mapping[str, Habit]) -> None:
+        """Raise unless these calls can be made, and are wanted."""
+        if "DVC_STAGE" in os.environ:
+            raise RepriseError("Models are called by a deliberate command, never by a DVC stage.")
+        if not self.cap >= 0:
+            raise RepriseError("A cap is a number of dollars, from 0 up.")
+        for system, endpoint in {call.system: call.endpoint for call in calls}.items():
+            endpoint.key()
+            if self.cap < math.inf and not endpoint.price:
+                raise RepriseError(f"A cap needs prices, and {system} declares none.")
+        if not self.confirm(estimate(calls, habits)):
+            raise RepriseError("Nothing was sent.")
