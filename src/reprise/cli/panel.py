@@ -1,5 +1,155 @@
-"""A panel's life."""
+"""A panel's life, and its stages."""
+
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+from reprise.cli import collect
+from reprise.cli.collect import StudyName
+
 app = typer.Typer(help="Create, freeze, collect and follow a panel study.", no_args_is_help=True)
+app.add_typer(collect.app)
+stages = typer.Typer()
+
+
+@app.command()
+def new(
+    name: StudyName,
+    scores: Annotated[
+        list[str] | None, typer.Argument(help="Scores, folders, archives or pinned sources.")
+    ] = None,
+    builtin: Annotated[
+        bool, typer.Option("--builtin", help="Rate with the free non-LLM controls.")
+    ] = False,
+) -> None:
+    """Start a study, with a proposed case from each score."""
+    from reprise.panel.scaffold import scaffold
+
+    made = scaffold(name, scores or [], builtin=builtin)
+    for score, why in made.skipped.items():
+        typer.echo(f"No case from {score}: {why}", err=True)
+    typer.echo(f"Made {made.folder}. Proposed cases: {made.proposed}.")
+    typer.echo("cases.yaml is the identity key. Git ignores it, so keep a copy somewhere safe.")
+    typer.echo(f"Confirm its cases and read study.yaml, then run `reprise panel check {name}`.")
+
+
+@app.command()
+def plan(
+    name: StudyName,
+    width: Annotated[float, typer.Option(help="The wanted width of the 95% interval.")] = 0.15,
+    alpha: Annotated[float, typer.Option(help="The α that you expect.")] = 0.8,
+) -> None:
+    """Simulate how many target cases a wanted interval for α needs."""
+    from reprise.panel.study import load_study
+    from reprise.stats.planning import cases_needed
+
+    study = load_study(name)
+    raters = study.runs if study.models and study.runs > 1 else len(study.assessed("analysis"))
+    cues, points = len(study.rubric.cues), len(study.rubric.scale)
+    plans = cases_needed(width, alpha=alpha, cues=cues, raters=raters, points=points)
+    typer.echo(f"True α {alpha:g}, {cues} cues, {raters} ratings of each, {points} scale points")
+    typer.echo("cases  width  lower end  coverage")
+    for row in plans:
+        typer.echo(f"{row.cases:5}  {row.width:5.3f}  {row.lo:9.3f}  {row.coverage:8.0%}")
+    typer.echo(f"Plan for {plans[-1].cases} target cases.")
+
+
+@app.command()
+def check(name: StudyName) -> None:
+    """Run the freeze's checks and the leak audit, without freezing."""
+    from reprise.panel import freeze
+    from reprise.panel.study import load_study
+
+    study = load_study(name)
+    _show_checks(freeze.check(study))
+    steps = [f"`reprise panel {step} {study.name}`" for step in ("preflight", "freeze")]
+    typer.echo(f"Ready for {', then '.join(steps if study.models else steps[1:])}.")
+
+
+@app.command()
+def freeze(name: StudyName) -> None:
+    """Fix this dataset version's protocol and schedule. It cannot be undone."""
+    from reprise.panel.freeze import freeze
+    from reprise.panel.study import load_study
+
+    study = load_study(name)
+    checks = freeze(study)
+    if checks is None:
+        typer.echo(f"Version {study.version} of {study.name} is frozen already, and unchanged.")
+        return
+    _show_checks(checks)
+    if since := checks.get("since"):
+        typer.echo("\n  - ".join([f"Since version {since['version']}:", *since["changes"]]))
+    typer.echo(f"Froze version {study.version} in {study.folder.record}. Commit that folder.")
+
+
+@app.command()
+def adjudicate(name: StudyName) -> None:
+    """Write the sheets for doubtful guesses, and later the one that reconciles them."""
+    from reprise.lab.panel_sheets import start_sheets
+    from reprise.panel.study import load_study
+
+    found, sheets = start_sheets(load_study(name))
+    typer.echo(
+        f"Doubtful guesses: {len(found.doubtful)}. The adjudicators differ on "
+        f"{len(found.disputed)}. Still without a level: {len(found.pending)}."
+    )
+    for sheet in sheets:
+        typer.echo(f"Wrote {sheet}")
+    if found.pending:
+        typer.echo(
+            "Fill in `level`: L2 for the right work and movement with nothing against them, L1 for "
+            "the right composer, work or family of works, L0 otherwise. Then run this again."
+        )
+
+
+@app.command()
+def review(
+    name: StudyName, out: Annotated[Path | None, typer.Option(help="The page to write.")] = None
+) -> None:
+    """Write an offline page of the dossiers, engraved and playable, with any sealed ratings."""
+    from reprise.lab.panel_review import write_packet
+    from reprise.panel.study import load_study
+
+    typer.echo(f"Wrote {write_packet(load_study(name), out)}")
+
+
+@stages.command("panel-sources")
+def panel_sources(name: StudyName) -> None:
+    from reprise.lab.panel_sources import fetch_sources
+
+    fetch_sources(name)
+
+
+@stages.command("gates")
+def gates(name: StudyName) -> None:
+    from reprise.lab.panel import score_study
+
+    statistics = score_study(name)
+    typer.echo(f"{statistics['title']} ({statistics['kind']})")
+    for gate, outcome in statistics["gates"].items():
+        typer.echo(f"  {gate:<15}{str(outcome['passed']).lower():<7}{outcome['reason']}")
+
+
+@stages.command("panel")
+def figure() -> None:
+    from reprise import home
+    from reprise.evidence.files import read_json
+    from reprise.lab.panel_inputs import FIGURES, STATISTICS
+    from reprise.report.panel_figure import write_figure
+
+    write_figure(read_json(home.lab_root() / STATISTICS), home.lab_root() / FIGURES)
+
+
+def _show_checks(checks: dict[str, Any]) -> None:
+    prompts, leaks = checks["firewall"]["rows"], checks["leaks"]
+    typer.echo(f"{checks['slots']} slots; none of the {prompts} distinct prompts names a work.")
+    for name, waiver in checks["waived"].items():
+        typer.echo(f"Waived, {name}: {waiver['why']}")
+    for channel, first in next(iter(leaks.values()), {}).items():
+        found = sum(case[channel]["identified"] for case in leaks.values())
+        typer.echo(
+            f"Leak audit: {channel} alone picks out {found} of {len(leaks)} dossiers "
+            f"among {first['among']} scores."
+        )

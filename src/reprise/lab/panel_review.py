@@ -1,0 +1,42 @@
+"""A study's review packet, for a musician to check the dossiers and the ratings."""
+
+from pathlib import Path
+
+from reprise import home
+from reprise.evidence.files import write_bytes
+from reprise.panel import bundles, controls
+from reprise.panel.analysis import judge_all, valid
+from reprise.panel.gather import gather
+from reprise.panel.protocol import Collected, draft
+from reprise.panel.record import read_record
+from reprise.panel.review import Citation, review_packet
+from reprise.panel.study import Study
+
+
+def write_packet(study: Study, out: Path | None) -> Path:
+    """The dossiers, with the ratings once they are sealed. It names no work."""
+    is_ready = bundles.is_sealed(study) if study.models else read_record(study) is not None
+    collected = gather(study).collected if study.replay or is_ready else None
+    protocol = collected.protocol if collected else draft(study)
+    dossiers = [protocol.dossiers[case.id, study.dossiers.reviewed] for case in protocol.cases]
+    title = f"{study.name}, version {study.version}"
+    page = review_packet(title, dossiers, _citations(collected) if collected else [])
+    out = out or home.lab_root() / "reports" / "review" / f"{study.name}-{study.version}.html"
+    write_bytes(out, page.encode())
+    return out
+
+
+def _citations(collected: Collected) -> list[Citation]:
+    study = collected.protocol.study
+    citations = []
+    for slot, reply in sorted(valid(judge_all(study, collected, ["analysis"]), "analysis").items()):
+        rater = [
+            slot.system,
+            f"run {slot.run}" if slot.system in study.models else controls.LABEL,
+            *([slot.condition] if study.conditions[1:] else []),
+        ]
+        citations += [
+            Citation(slot.case, ", ".join(rater), cue, r["score"], r["evidence_ids"], r["reason"])
+            for cue, r in reply["cues"].items()
+        ]
+    return citations

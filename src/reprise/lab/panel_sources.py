@@ -1,0 +1,30 @@
+"""The stage that brings in the pinned sources that a study names."""
+
+from reprise import home
+from reprise.errors import FirewallError
+from reprise.evidence.files import write_json
+from reprise.lab.panel_inputs import SOURCES_FOLDER, inputs_of
+from reprise.panel.study import Study, load_study
+from reprise.scores import sources
+
+
+def fetch_sources(name: str) -> None:
+    study, folder = load_study(name), home.lab_root() / SOURCES_FOLDER
+    named = [source for source in sources.SOURCES.values() if source.name in inputs_of(study)]
+    for source in named:
+        try:
+            sources.fetch(source, folder)
+        except FirewallError:
+            _name_the_altered_file(study, source.name)
+            raise
+    credits = {s.name: {"licence": s.licence, "citation": s.citation} for s in named}
+    write_json(folder / "credits.json", credits)
+
+
+def _name_the_altered_file(study: Study, source: str) -> None:
+    """A pin says only that an archive differs. A replay's own hashes can say where."""
+    from reprise.panel.replay import replay
+
+    mirror = sources.mirror_folder()
+    if study.replay and mirror and (archive := mirror / f"{source}.tar.gz").is_file():
+        replay(study, study.replay, archive)

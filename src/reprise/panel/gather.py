@@ -1,0 +1,74 @@
+"""Verify a study's protocol and bring its replies together. Nothing here freezes or pays."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from reprise.errors import RepriseError
+from reprise.evidence.lock import Lock
+from reprise.panel import bundles, controls
+from reprise.panel.cases import load_cases
+from reprise.panel.collection.calls import Outcome
+from reprise.panel.library import Library, locate
+from reprise.panel.protocol import Collected, Protocol, draft, verify_inputs
+from reprise.panel.record import require_record
+from reprise.panel.replay import replay
+from reprise.panel.schedule import Slot
+from reprise.panel.study import Study
+
+
+class Gathered(NamedTuple):
+    collected: Collected
+    library: Library | None  # a replay has no scores
+
+
+def gather(study: Study, downloads: Path | None = None, keep: Path | None = None) -> Gathered:
+    """The built-in controls' bundles are made afresh, in the empty folder `keep` if it is given."""
+    if study.replay:
+        path = locate(study, study.replay.source, downloads)
+        return Gathered(replay(study, study.replay, path), None)
+    require_record(study)
+    library = Library(study, load_cases(study), downloads)
+    protocol = draft(study, library)
+    lock = verify_inputs(protocol)
+    parts = [_collected(protocol, lock)] if study.models else []
+    if texts := controls.answers(protocol, library):
+        parts.append(_sealed_here(texts, lock, keep))
+    outcomes = {slot: outcome for part in parts for slot, outcome in part.outcomes.items()}
+    entries = {k: v for part in parts for k, v in part.manifest.entries.items()}
+    collected = Collected(
+        protocol,
+        lock.digest,
+        Lock(entries).digest,
+        {slot: outcome.text for slot, outcome in outcomes.items() if outcome.status == "ok"},
+        {
+            slot: f"The call ended as '{outcome.status}'. {outcome.detail}".strip()
+            for slot, outcome in outcomes.items()
+            if outcome.status != "ok"
+        },
+        [name for part in parts for name in part.unexpected_files],
+    )
+    return Gathered(collected, library)
+
+
+def _collected(protocol: Protocol, lock: Lock) -> bundles.Sealed:
+    study = protocol.study
+    if not bundles.is_sealed(study):
+        raise RepriseError(
+            f"Version {study.version} of {study.name} is not fully collected. "
+            f"Run `reprise panel collect {study.name}`."
+        )
+    slots = [slot for slot in protocol.slots if slot.system in study.models]
+    return bundles.read_sealed(study.folder.record, lock, slots)
+
+
+def _sealed_here(texts: Mapping[Slot, str], lock: Lock, keep: Path | None) -> bundles.Sealed:
+    outcomes = {
+        slot: Outcome(status="ok", text=text, served_model=controls.LABEL)
+        for slot, text in texts.items()
+    }
+    with TemporaryDirectory() as spare:
+        folder = keep or Path(spare)
+        bundles.write_sealed(folder, lock, outcomes)
+        return bundles.read_sealed(folder, lock, list(texts))

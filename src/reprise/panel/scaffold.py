@@ -1,0 +1,168 @@
+"""A new study from scores, with proposed cases for a person to confirm."""
+
+import io
+import os
+import secrets
+import shutil
+import string
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+from ruamel.yaml import YAML
+
+from reprise import home
+from reprise.errors import RepriseError
+from reprise.panel import cases
+from reprise.panel.analysts import ANALYSTS, STATUSES
+from reprise.panel.controls import LOOKUP
+from reprise.panel.dossier import build_dossier, find_frame
+from reprise.panel.dossier.landmarks import printed
+from reprise.panel.returns import propose_returns
+from reprise.panel.study import Name
+from reprise.scores.collection import Entry, entries
+from reprise.scores.score import Score
+from reprise.scores.sources import SOURCES, fetch
+
+TEMPLATE = Path(__file__).parent / "template"
+_, _OFF_TONIC, _TONIC = STATUSES
+
+_PRIVATE = f"""\
+# These say which work each case is. Publish them when you mean to, with `git add -f`.
+/{cases.FILE}
+/versions/*/adjudication/
+"""
+_HEADER = """\
+# The identity key. Git ignores this file, so keep a copy somewhere safe.
+# Check each case against its score, fill in what is empty, and set `confirmed: true` or delete it.
+# A case looks like this:
+#   - {id: CASE-7KQ2, score: ../../scores/sonata.musicxml, candidate: "42", label: STATUS,
+#      composer: NAME, work: TITLE, movement: "1"}
+"""
+
+
+class Scaffold(NamedTuple):
+    folder: Path
+    proposed: int
+    skipped: dict[str, str]  # each score that gave no case, and why
+
+
+def scaffold(name: str, places: Sequence[str], *, builtin: bool = False) -> Scaffold:
+    """`places` are scores, folders or archives of them, or names of pinned sources."""
+    folder = _new_folder(name)
+    proposals, skipped, collections = [], {}, []
+    for where, entry in _entries(places, folder):
+        collections += [where["source"]] if "source" in where else []
+        try:
+            proposals.append(where | _proposal(entry))
+        except RepriseError as error:
+            skipped[entry.name] = str(error)
+    if places and not proposals:
+        causes = "".join(f"\n  - {score}: {why}" for score, why in list(skipped.items())[:20])
+        raise RepriseError(f"No score in {', '.join(places)} gave a case.{causes}")
+    numbered = [{"id": i} | case for i, case in zip(_opaque_ids(), proposals, strict=False)]
+
+    folder.parent.mkdir(exist_ok=True)
+    with TemporaryDirectory(dir=folder.parent, prefix=".") as spare:
+        draft = Path(shutil.copytree(TEMPLATE, Path(spare) / name))
+        (draft / ".gitignore").write_text(_PRIVATE)
+        (draft / cases.FILE).write_text(_HEADER + (_yaml(numbered) if numbered else ""), "utf-8")
+        _adapt(draft / "study.yaml", list(dict.fromkeys(collections)), builtin)
+        draft.rename(folder)
+    return Scaffold(folder, len(numbered), skipped)
+
+
+def _new_folder(name: str) -> Path:
+    try:
+        TypeAdapter(Name).validate_python(name)
+    except ValidationError:
+        raise RepriseError(f"'{name}' cannot name a study. Use A-Z, 0-9 and hyphens.") from None
+    folder = home.lab_root() / "studies" / name
+    if folder.exists():
+        raise RepriseError(f"{folder} exists already.")
+    return folder
+
+
+def _entries(places: Sequence[str], folder: Path) -> Iterator[tuple[dict[str, str], Entry]]:
+    """Each score, with the keys by which a case finds it again."""
+    for place in dict.fromkeys(places):
+        if place in SOURCES and not Path(place).exists():
+            found = entries(fetch(SOURCES[place], home.scratch("sources")), SOURCES[place])
+            yield from (({"source": place, "score": entry.name}, entry) for entry in found)
+            continue
+        path = Path(place).expanduser().resolve()
+        is_in_lab = path.is_relative_to(home.lab_root().resolve())
+        source = os.path.relpath(path, folder.resolve()) if is_in_lab else str(path)
+        for entry in entries(path):
+            is_the_file = path.is_file() and entry.name == path.name
+            yield (
+                {"score": source} if is_the_file else {"source": source, "score": entry.name},
+                entry,
+            )
+
+
+def _proposal(entry: Entry) -> dict[str, Any]:
+    """The best return in the score, with all that was inferred spelled out to be checked."""
+    score = entry.read()
+    returns = propose_returns(score)
+    if not returns:
+        raise RepriseError("the opening does not seem to return")
+    best, *others = returns
+    notes = [*best.evidence, *(f"or try {other.position}" for other in others[:2])]
+    inferred: dict[str, str | None] = {"key": None, "second_part": None}
+    try:
+        frame = find_frame(score)
+        inferred = {"key": str(frame.key), "second_part": printed(score, frame.second_part)}
+        build_dossier(score, best.position)
+    except RepriseError as error:
+        notes.insert(0, f"TO MEND: {error}")
+    return {
+        "candidate": best.position,
+        "confirmed": False,
+        **inferred,
+        "role": "target",
+        "label": _TONIC if best.on_tonic else _OFF_TONIC,
+        "labelled_by": "reprise returns",
+        **_identity(score, entry.name),
+        "note": "; ".join(notes),
+    }
+
+
+def _identity(score: Score, name: str) -> dict[str, str | None]:
+    known = score.metadata
+    return {
+        "composer": known.get("composer") or None,
+        "work": known.get("title") or Path(name).name.split(".")[0],
+        "movement": known.get("movement") or None,
+        "familiarity": None,
+    }
+
+
+def _opaque_ids() -> Iterator[str]:
+    """Letters only: "K545" would say something."""
+    letters, used = sorted(set(string.ascii_uppercase) - set("AEIOUY")), set()
+    while True:
+        code = "".join(secrets.choice(letters) for _ in range(4))
+        if code not in used:
+            used.add(code)
+            yield f"CASE-{code}"
+
+
+def _adapt(path: Path, collections: list[str], builtin: bool) -> None:
+    study = YAML().load(path)
+    study["reference"].extend(collections)
+    if builtin:
+        study["systems"] = {name: {"builtin": name, "tasks": "analysis"} for name in ANALYSTS}
+        study["systems"]["fingerprint-lookup"] = {"builtin": LOOKUP, "tasks": "identification"}
+        study["runs"] = 1
+        study["waivers"] = {"balance": "The panel holds no language model, and so no provider."}
+    path.write_text(_yaml(study), "utf-8")
+
+
+def _yaml(value: object) -> str:
+    writer, text = YAML(), io.StringIO()
+    writer.width = 100
+    writer.dump(value, text)
+    return text.getvalue()

@@ -1,0 +1,212 @@
+"""A rubric with three cues on seven points, four systems and two runs, and planted outcomes."""
+
+import csv
+import json
+
+import krippendorff
+import numpy as np
+import pandas as pd
+import pytest
+
+from reprise.errors import RepriseError
+from reprise.lab import panel_inputs
+from reprise.lab.panel import gate_metrics, panel_metrics, recompute, score_study
+from reprise.lab.panel_sheets import start_sheets
+from reprise.panel.adjudication import adjudicate
+from reprise.panel.collection.calls import Outcome
+from reprise.panel.gather import gather
+from reprise.report.panel_figure import draw
+from tests.panel.studies import (
+    ANCHOR,
+    CASES,
+    analysis_reply,
+    case_list,
+    collect,
+    guess_reply,
+    ideal,
+    write_study,
+)
+
+HIT = guess_reply(None, "Op. 2 No. 1", "I")
+
+
+def result_of(lab, script, **changes):
+    collect(write_study(lab, **changes), script)
+    return recompute("dances")
+
+
+def planting(reply, **where):
+    def script(slot):
+        is_there = all(getattr(slot, key).startswith(value) for key, value in where.items())
+        return reply if is_there else ideal(slot)
+
+    return script
+
+
+def unmet(statistics):
+    return {name: passed for name, passed in gate_metrics(statistics).items() if passed is not True}
+
+
+def test_an_ideal_panel_passes_every_gate(lab):
+    collect(write_study(lab))
+    assert unmet(score_study("dances")) == {}
+    metrics = json.loads((lab / "metrics/panel.json").read_text())
+    assert (metrics["valid"], metrics["scheduled"]) == (80, 80)
+    assert metrics["within"]["south-2"] == metrics["pooled"] == {"alpha": 1, "lo": 1, "hi": 1}
+    assert metrics["identification"] == {"L0": 32, "L1": 0, "L2": 8}
+    assert "80 of 80 replies valid" in panel_inputs.summary()
+
+
+@pytest.mark.parametrize(
+    ("reply", "where", "failed"),
+    [
+        (analysis_reply((None, 3, 3)), {"task": "a", "case": ANCHOR}, "output"),
+        (Outcome(status="timeout"), {"task": "i", "case": CASES[0]}, "output identification"),
+        ("Sorry", {"task": "a", "system": "south"}, "output repeatability dispersion"),
+        (HIT, {"task": "i", "case": CASES[0], "system": "north-1"}, "identification"),
+        (guess_reply(), {"task": "i"}, "identification anchor"),
+        (analysis_reply((1, 7, 1), "work"), {"task": "a", "case": CASES[0]}, "recognition"),
+    ],
+)
+def test_a_planted_outcome_fails_its_own_gates(lab, reply, where, failed):
+    statistics = result_of(lab, planting(reply, **where))
+    assert unmet(statistics) == dict.fromkeys([*failed.split(), "expansion"], False)
+
+
+def test_constant_ratings_leave_alpha_undefined(lab):
+    statistics = result_of(lab, planting(analysis_reply(), task="analysis"))
+    assert set(panel_metrics(statistics)["pooled"].values()) == {"undefined"}
+    assert unmet(statistics).keys() == {"repeatability", "dispersion", "expansion"}
+
+
+def test_a_panel_with_no_valid_reply_is_still_a_result(lab):
+    statistics = result_of(lab, lambda _: Outcome(status="refused"))
+    assert statistics["valid"] == 0
+    assert True not in gate_metrics(statistics).values()
+    assert {text.get_text() for text in draw(statistics).axes[0].texts} == {"undef."}
+
+
+def test_gates_that_cannot_apply_are_never_true(lab):
+    cases = [case for case in case_list() if case["id"] != ANCHOR]
+    statistics = result_of(lab, ideal, cases=cases, runs=1)
+    not_applicable = ["repeatability", "dispersion", "identification", "anchor"]
+    assert unmet(statistics) == dict.fromkeys(not_applicable, "n/a") | {"expansion": False}
+
+
+@pytest.mark.parametrize(("bound", "passes"), [("estimate", True), ("lower", False)])
+def test_noisy_ratings_against_krippendorff_and_either_bound(lab, bound, passes):
+    random = np.random.default_rng(0)
+    scores = random.integers(1, 7, (1, 5, 3)) + (random.random((2, 5, 3)) < 0.3)  # run, case, cue
+
+    def script(slot):
+        given = scores[slot.run - 1, CASES.index(slot.case)].tolist()
+        return analysis_reply(given) if slot.task == "analysis" else ideal(slot)
+
+    alpha = krippendorff.alpha(scores[:, :4].reshape(2, -1), level_of_measurement="ordinal")
+    statistics = result_of(
+        lab, script, thresholds={"alpha": float(alpha) - 1e-6, "alpha_bound": bound}
+    )
+    within = statistics["within"]["north-1"]
+    assert within["lo"] < within["alpha"] == pytest.approx(alpha, abs=1e-12)
+    assert within["permutation"]["mean"] < within["lo"]
+    assert gate_metrics(statistics)["repeatability"] is passes
+
+
+def test_rates_by_familiarity_bound_every_zero(lab):
+    wrong = guess_reply("Joseph Haydn", "Hob. XVI:37", "I")
+    found = result_of(lab, planting(wrong, task="i", case=CASES[0]))["identification"]
+    high, low = (found["by_familiarity"][group] for group in ("high", "low"))
+    assert (high["false_guesses"]["rate"], high["abstentions"]["rate"]) == (0.5, 0.5)
+    assert (low["false_guesses"]["rate"], low["abstentions"]["rate"]) == (0, 1)
+    assert low["hits"] == pytest.approx(
+        {"count": 0, "of": 16, "rate": 0, "upper": 1 - 0.05 ** (1 / 16)}
+    )
+
+
+def test_crossed_conditions_are_scored_apart(lab):
+    crossed = {"rendering": ["text", "json"], "transposition": ["seeded", "none"]}
+    script = planting(HIT, task="i", case=CASES[0], condition="json-none")
+    statistics = result_of(lab, script, dossiers=crossed)
+    gates = gate_metrics(statistics)
+    assert gates["identification"] is True
+    assert {name: other["identification"] for name, other in gates["conditions"].items()} == {
+        "text-none": True,
+        "json-seeded": True,
+        "json-none": False,
+    }
+    assert statistics["conditions"]["json-none"]["against_primary"]["north-1"]["alpha"] == 1
+    assert statistics["firewall"]["rows"] == 2 * 4 * 5
+
+
+def test_a_post_hoc_reading_needs_no_new_version_and_leaves_the_frozen_one(lab):
+    wordy = analysis_reply((1, 7, 1)) | {"case_note": "word " * 41}
+    collect(write_study(lab), planting(wordy, task="a", case=CASES[0]))
+    write_study(lab, post_hoc={"why": "Notes ran long.", "contract": {"note_words": 50}})
+    metrics = panel_metrics(recompute("dances"))
+    assert (metrics["valid"], metrics["post_hoc"]["valid"]) == (72, 80)
+
+
+def test_what_is_pushed_names_no_work(lab):
+    collect(write_study(lab), planting(HIT | {"Schumann": 1}, task="i", case=CASES[0]))
+    score_study("dances")
+    for path in (
+        panel_inputs.STATISTICS,
+        "metrics/panel.json",
+        "studies/dances/versions/1/lock.json",
+    ):
+        assert not {"Schumann", "Caprice", "Op."} & set(
+            (lab / path).read_text().replace('"', " ").split()
+        )
+
+
+@pytest.fixture
+def doubtful(lab):
+    """A study in which two guesses give a nickname, and its blank sheets."""
+    nickname = guess_reply("Clara Schumann", "=The Little One", "I")
+    study = write_study(lab)
+    collect(study, planting(nickname, task="i", case=CASES[0], system="north-1"))
+    return study, start_sheets(study)[1]
+
+
+def fill(sheet, *levels):
+    pd.read_csv(sheet).assign(level=levels).to_csv(sheet, index=False)
+
+
+def test_doubtful_guesses_go_to_two_adjudicators_and_then_to_reconciliation(doubtful):
+    study, (first, second) = doubtful
+    assert "north" not in first.read_text()
+    assert not any(cell.startswith("=") for row in csv.reader(first.open()) for cell in row)
+    blank = panel_inputs.digest("dances")
+    fill(first, "L1", "L2")
+    assert panel_inputs.digest("dances") != blank
+    statistics = recompute("dances")
+    assert statistics["identification"]["pending"] == 2
+    assert gate_metrics(statistics)["identification"] is False
+
+    fill(second, "l1", "1")
+    found, (reconciled,) = start_sheets(study)
+    assert found.pending == found.disputed == found.doubtful[1:]
+    fill(reconciled, "L1")
+    assert start_sheets(study)[1] == []
+    statistics = recompute("dances")
+    assert (statistics["identification"]["L1"], unmet(statistics)) == (2, {})
+
+
+def test_sheets_as_people_save_them(doubtful):
+    study, (first, second) = doubtful
+    collected = gather(study).collected
+    guesses = {s: json.loads(text) for s, text in collected.texts.items() if s.task != "analysis"}
+    one, two = (item.id for item in adjudicate(collected, guesses).doubtful)
+    pd.read_csv(second).assign(level=[2, 0]).to_excel(second.with_suffix(".xlsx"), index=False)
+    first.write_text(f"My sheet\n\nITEM;Level\n{two.lower()}; l0 \n;\n{one};L 2\n", "utf-8-sig")
+    found = adjudicate(collected, guesses)
+    assert [found.levels[item.slot] for item in found.doubtful] == ["L2", "L0"]
+    for rows, message in [
+        (f"{one},yes,", "line 2: 'yes' is not a level"),
+        ("J-9999,L1,", "not an item of this packet"),
+        (f"{one},L1,CASE-ELSE", "not an item of this packet"),
+        (f"{one},L1,\n{one},L2,", "line 3.*already given the level L1"),
+    ]:
+        first.write_text(f"item,level,case\n{rows}\n")
+        with pytest.raises(RepriseError, match=message):
+            adjudicate(collected, guesses)
