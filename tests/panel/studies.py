@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 
 from reprise.panel import bundles, freeze
 from reprise.panel.collection.calls import Outcome
+from reprise.panel.collection.journal import Journal
 from reprise.panel.dossier import fictional_dossier, to_text
 from reprise.panel.protocol import frozen
 from reprise.panel.study import load_study
@@ -123,4 +124,7 @@ def collect(study, script=ideal):
         reply = script(slot)
         is_outcome = isinstance(reply, Outcome)
         outcomes[slot.key] = reply if is_outcome else Outcome(status="ok", text=json.dumps(reply))
+    journal = Journal(study.name, study.version, protocol.lock.digest)
+    for call in protocol.calls():
+        journal.settle(call, outcomes[call.slot])
     return bundles.seal(protocol, outcomes)

@@ -5,7 +5,8 @@ from fractions import Fraction
 import pytest
 
 from reprise.errors import FirewallError, RepriseError
-from reprise.evidence.ledger import Ledger
+from reprise.evidence import digests
+from reprise.evidence.lock import Lock
 from reprise.panel import bundles, contract, freeze
 from reprise.panel.collection.calls import Outcome
 from reprise.panel.dossier import fictional_dossier
@@ -169,6 +170,10 @@ def test_bundles_are_written_once_and_verified(lab):
     edit(bundle, "Plain", "Plane")
     with pytest.raises(FirewallError, match=f"{bundle.name} does not match"):
         gather(study)
+    manifest = Lock(digests.of_files(bundle.parent))
+    manifest.write(study.folder.record / "manifest.json")
+    with pytest.raises(FirewallError, match=f"{bundle.stem} is not a reply that .* records"):
+        gather(study)
     bundle.unlink()
     with pytest.raises(FirewallError, match=f"{bundle.name} is missing"):
         gather(study)
@@ -182,6 +187,5 @@ def test_deleting_the_lock_does_not_free_a_collected_version(lab):
     with pytest.raises(RepriseError, match="frozen before"):
         freeze_without_preflight(moved)
     shutil.rmtree(study.folder.record)
-    Ledger.named("calls/dances/1").record("a.claim", b"{}")
     with pytest.raises(RepriseError, match="frozen before"):
         freeze_without_preflight(moved)

@@ -39,6 +39,8 @@ def analyse(collected: Collected) -> dict[str, Any]:
             name: f"{system.provider} language model" if system.provider else controls.LABEL
             for name, system in study.systems.items()
         },
+        # Statistics are shared, so they name only the works that a replayed study has published.
+        "works": {case.id: case.short_title for case in protocol.cases if study.replay},
         "waivers": study.waivers,
         "thresholds": study.thresholds.model_dump(),
         "firewall": firewall,

@@ -50,6 +50,11 @@ class Case(Declaration):
             raise ValueError(f"{self.id} needs either `score` and `candidate`, or `dossier` alone.")
         return self
 
+    @property
+    def short_title(self) -> str:
+        surname = (self.composer or "").rpartition(" ")[2]
+        return f"{surname}, {min(self.names('work'), key=len, default='')}"
+
     def names(self, field: str) -> list[str]:
         """Every accepted way to write the composer, the work or the movement."""
         return [name for name in (getattr(self, field), *getattr(self.aliases, field)) if name]

@@ -86,11 +86,11 @@ def _dispersion(study: Study, cues: list[str]) -> Gate:
     limits = study.thresholds
     if study.models and study.runs < 2:
         return Gate("n/a", "Only repeatable systems count, and one run cannot show any.")
+    who = f"repeatable systems from {limits.providers} providers" if study.models else "controls"
     return Gate(
         len(cues) >= limits.dispersed_cues,
         f"{len(cues)} of {len(study.rubric.cues)} cues span {limits.span:g} points in "
-        f"{limits.systems} repeatable systems from {limits.providers} providers. "
-        f"Needed: {limits.dispersed_cues}.",
+        f"{limits.systems} {who}. Needed: {limits.dispersed_cues}.",
     )
 
 

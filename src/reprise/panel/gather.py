@@ -5,11 +5,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from reprise.errors import RepriseError
+from reprise.errors import FirewallError, RepriseError
+from reprise.evidence import digests
 from reprise.evidence.lock import Lock
 from reprise.panel import bundles, controls
 from reprise.panel.cases import load_cases
 from reprise.panel.collection.calls import Outcome
+from reprise.panel.collection.journal import Journal
 from reprise.panel.library import Library, locate
 from reprise.panel.protocol import Collected, Protocol, draft, verify_inputs
 from reprise.panel.record import require_record
@@ -60,7 +62,16 @@ def _collected(protocol: Protocol, lock: Lock) -> bundles.Sealed:
             f"Run `reprise panel collect {study.name}`."
         )
     slots = [slot for slot in protocol.slots if slot.system in study.models]
-    return bundles.read_sealed(study.folder.record, lock, slots)
+    sealed = bundles.read_sealed(study.folder.record, lock, slots)
+    journal = Journal(study.name, study.version, lock.digest)
+    for slot, outcome in sealed.outcomes.items():
+        # The ledger took its hash as the reply arrived, so it also shows a manifest made afresh.
+        entry, stored = journal.summary(slot.key), outcome.model_dump_json(exclude_unset=True)
+        if not entry or entry["digest"] != digests.of_bytes(stored.encode()):
+            raise FirewallError(
+                f"The bundle {slot.key} is not a reply that {journal.ledger.tracked} records."
+            )
+    return sealed
 
 
 def _sealed_here(texts: Mapping[Slot, str], lock: Lock, keep: Path | None) -> bundles.Sealed:

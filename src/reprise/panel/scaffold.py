@@ -19,9 +19,9 @@ from reprise.panel import cases
 from reprise.panel.analysts import ANALYSTS, STATUSES
 from reprise.panel.controls import LOOKUP
 from reprise.panel.dossier import build_dossier, find_frame
-from reprise.panel.dossier.landmarks import printed
 from reprise.panel.returns import propose_returns
 from reprise.panel.study import Name
+from reprise.panel.theory.landmarks import printed
 from reprise.scores.collection import Entry, entries
 from reprise.scores.score import Score
 from reprise.scores.sources import SOURCES, fetch

@@ -42,7 +42,7 @@ def draw(statistics: Statistics) -> Figure:
     if "post_hoc" in statistics:
         readings["post hoc"] = statistics["post_hoc"]
     rows = max(len(statistics["identification"]["by_case"]), 2 * len(statistics["within"]))
-    figure = Figure(figsize=(12, min(max(4, 1.6 + 0.2 * rows), 40)), layout="constrained")
+    figure = Figure(figsize=(13, min(max(4.4, 1.6 + 0.2 * rows), 40)), layout="constrained")
     agreement, gates, hits = figure.subplots(1, 3, width_ratios=(4, 2, 3))
     _agreement(agreement, readings)
     _gates(gates, readings)
@@ -63,12 +63,13 @@ def _agreement(axes: Axes, readings: dict[str, Statistics]) -> None:
             lowest = min(lowest, _interval(axes, height, found, colour))
     names = list(_comparisons(frozen))
     axes.set_yticks(range(len(names)), names)
-    axes.set(ylim=(len(names) - 0.4, -0.6), xlim=(lowest - 0.05, 1.1))
+    axes.set(ylim=(len(names) - 0.4, -0.6), xlim=(lowest - 0.05, 1.02 + (1 - lowest) / 5))
     axes.set_xticks([tick for tick in axes.get_xticks() if lowest - 0.05 <= tick <= 1.001])
-    axes.set_xlabel("Ordinal α, 95% bootstrap interval (* some ratings missing)")
+    missing = "; * some ratings missing" if any("*" in t.get_text() for t in axes.texts) else ""
+    axes.set_xlabel(f"Ordinal α with its 95% bootstrap interval{missing}")
     if frozen["within"]:
         axes.axvline(frozen["thresholds"]["alpha"], color=_GREY, linestyle=":", label="threshold")
-        axes.legend(frameon=False, loc="upper left")
+        axes.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=3)
     axes.set_title("A  Test–retest agreement" if frozen["within"] else "A  Agreement of controls")
 
 
@@ -116,12 +117,15 @@ def _hits(axes: Axes, statistics: Statistics) -> None:
         axes.barh(row, hits["count"], color=_GREY if is_anchor else _ORANGE, height=0.7)
         bound = f"  (rate ≤ {hits['upper']:.0%})" if hits["of"] and not hits["count"] else ""
         axes.text(hits["count"], row, f" {hits['count']} of {hits['of']}{bound}", va="center")
-    labels = [case + ("\n(anchor)" if by_case[case]["role"] == "anchor" else "") for case in cases]
+    labels = [
+        statistics["works"].get(case, case) + (" (anchor)" * (by_case[case]["role"] == "anchor"))
+        for case in cases
+    ]
     most = max(1, *(found["hits"]["of"] for found in by_case.values()))
     axes.set_yticks(range(len(cases)), labels)
     axes.set(title="C  Exact identifications", xlim=(0, most * 1.2), ylim=(len(cases) - 0.5, -0.5))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set_xlabel("Probes that named the work and movement")
+    axes.set_xlabel("Probes naming work and movement")
 
 
 def _spaced(name: str) -> str:
