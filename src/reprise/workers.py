@@ -2,9 +2,14 @@
 
 import multiprocessing
 import os
+import signal
 import sys
 import threading
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from contextlib import contextmanager
+
+from reprise.errors import RepriseError
 
 
 def cores() -> int:
@@ -14,10 +19,20 @@ def cores() -> int:
     return max(1, int(asked) if asked.isdigit() else allowed or 1)
 
 
-def pool(size: int, start_method: str | None = None) -> ProcessPoolExecutor:
-    """Worker processes that end with this one, even when it is killed outright."""
+@contextmanager
+def pool(size: int, start_method: str | None = None) -> Iterator[ProcessPoolExecutor]:
+    """Worker processes that stop at an error here, and even when this process is killed."""
     context = multiprocessing.get_context(start_method)
-    return ProcessPoolExecutor(size, context, initializer=_follow_parent)
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(size, context, initializer=_follow_parent) as executor:
+        try:
+            yield executor
+        except BrokenProcessPool:
+            raise RepriseError("A worker was killed, perhaps for want of memory.") from None
+        except BaseException:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.kill()
+            raise
 
 
 def _follow_parent() -> None:
@@ -26,4 +41,5 @@ def _follow_parent() -> None:
             parent.join()
             os._exit(1)
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=wait, daemon=True).start()

@@ -1,5 +1,83 @@
 """The commands that dvc.yaml calls."""
 
+from typing import TYPE_CHECKING
+
 import typer
 
+from reprise.cli import panel
+
+if TYPE_CHECKING:
+    from reprise.lab.layout import Layout
+    from reprise.lab.params import Params
+
 app = typer.Typer(hidden=True)
+app.add_typer(panel.stages)
+
+
+@app.command()
+def inputs() -> None:
+    from reprise.lab.inputs import write_inputs
+
+    write_inputs(*this_lab())
+
+
+@app.command()
+def fetch() -> None:
+    from reprise.lab.corpus import fetch_source
+
+    lab, params = this_lab()
+    fetch_source(params.corpus.source, lab.source)
+
+
+@app.command()
+def ingest() -> None:
+    from reprise import home
+    from reprise.lab.corpus import ingest_source
+
+    lab, params = this_lab()
+    ingest_source(params.corpus, params.split, lab.corpus, lab.source, home.workspace_root())
+
+
+@app.command()
+def firewall() -> None:
+    from reprise.corpus.firewalls import admit
+
+    lab, _ = this_lab()
+    print(f"All {admit(lab.corpus, lab.training)} rules hold.")
+
+
+@app.command()
+def train() -> None:
+    from reprise.lab.matrix import train_matrix
+
+    train_matrix(*this_lab())
+
+
+@app.command()
+def lock() -> None:
+    from reprise.lab.seal import current_lock
+
+    lab, params = this_lab()
+    current_lock(lab, params).write(lab.lock)
+
+
+@app.command()
+def compare() -> None:
+    from reprise.lab.compare import write_comparison
+
+    write_comparison(*this_lab())
+
+
+@app.command()
+def arms() -> None:
+    from reprise.lab.presentation import draw_arms
+
+    draw_arms(this_lab()[0])
+
+
+def this_lab() -> tuple["Layout", "Params"]:
+    from reprise.lab.layout import Layout
+    from reprise.lab.params import load_params
+
+    lab = Layout()
+    return lab, load_params(lab.params)

@@ -1,5 +1,69 @@
 """Commands of the representation study."""
 
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
+from reprise.cli.stages import this_lab
+
 app = typer.Typer()
+
+
+@app.command()
+def ingest(
+    source: Annotated[str, typer.Argument(help="A source's name, a folder or an archive.")],
+    out: Annotated[Path, typer.Option(help="The folder for the Parquet files.")],
+    metre: Annotated[list[str] | None, typer.Option(help="Keep only this, such as 4/4.")] = None,
+    grid: Annotated[int | None, typer.Option(help="Ticks to a quarter note.")] = None,
+    window_bars: Annotated[int | None, typer.Option(help="The most bars in a sequence.")] = None,
+    key: Annotated[str | None, typer.Option(help="as_written or white_keys.")] = None,
+    rule: Annotated[str | None, typer.Option(help="The split's: lineage or paper.")] = None,
+    validation: Annotated[float | None, typer.Option(help="Its share.")] = None,
+    test: Annotated[float | None, typer.Option(help="Its share.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Of the split.")] = None,
+) -> None:
+    """Turn scores into events in Parquet, split by family."""
+    from tempfile import TemporaryDirectory
+
+    from reprise.corpus.settings import CorpusSettings, SplitSettings
+    from reprise.evidence.declarations import check
+    from reprise.lab.corpus import ingest_source
+
+    def given(**options: Any) -> dict[str, Any]:
+        return {name: value for name, value in options.items() if value is not None}
+
+    corpus = given(source=source, metres=metre, grid=grid, window_bars=window_bars, key=key)
+    split = given(rule=rule, validation=validation, test=test, seed=seed)
+    settings = check(corpus, CorpusSettings, "An option"), check(split, SplitSettings, "An option")
+    with TemporaryDirectory() as fetched:
+        ingest_source(*settings, out, Path(fetched), Path())
+
+
+@app.command()
+def unseal(
+    reason: Annotated[str, typer.Option(help="Why pieces already opened are scored again.")] = "",
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+) -> None:
+    """Open the sealed test, once, and record it in the ledger."""
+    from reprise.lab import compare, presentation
+    from reprise.lab.unseal import unseal
+
+    def confirm(question: str) -> None:
+        if sys.stdin.isatty() and not yes:
+            typer.confirm(question, abort=True)
+
+    lab, params = this_lab()
+    outcome = unseal(lab, params, reason, confirm)
+    compare.write_comparison(lab, params)
+    print(f"{presentation.table(lab, 'test')}\n\n{outcome}")
+
+
+@app.command()
+def summary() -> None:
+    """Print the results of the last run, and what to try next."""
+    from reprise.lab import presentation
+    from reprise.lab.layout import Layout
+
+    print(presentation.summary(Layout()))

@@ -20,12 +20,13 @@ from reprise.corpus.sequences import (
 )
 from reprise.corpus.split import SPLITS, TELLING_EVENTS
 from reprise.errors import FirewallError
+from reprise.evidence.files import write_json
 from reprise.evidence.suites import enforce
 from reprise.scores.score import REST
 
 
-def admit(corpus: Path, out: Path) -> dict[str, Any]:
-    """Check the corpus, and only then write the Arrow files from which training reads."""
+def admit(corpus: Path, out: Path) -> int:
+    """Check the corpus, and only then write the files that training reads. Counts the rules."""
     pieces = pd.read_parquet(corpus / "pieces.parquet")
     parts = {name: store.read_whole_parquet(corpus / f"{name}.parquet") for name in SPLITS[:2]}
     summary = {"families": check_families(pieces)}
@@ -34,7 +35,8 @@ def admit(corpus: Path, out: Path) -> dict[str, Any]:
         summary[f"{name} inputs"] = check_inputs(name, sequences, pieces)
     for name, sequences in parts.items():
         store.write_arrow(out / f"{name}.arrow", sequences)
-    return summary
+    write_json(out / "firewalls.json", summary)
+    return sum(len(suite["passed"]) for suite in summary.values())
 
 
 def check_families(pieces: pd.DataFrame) -> dict[str, Any]:

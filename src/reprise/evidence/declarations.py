@@ -1,7 +1,7 @@
 """YAML files that users type, checked against a model, with errors that list what is accepted."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,10 +19,7 @@ class Declaration(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, values: Any) -> Any:
-        for key in values if isinstance(values, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(unknown("key", key, cls.model_fields))
-        return values
+        return with_known_keys(values, cls.model_fields)
 
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -50,6 +47,13 @@ def check(values: Any, model: type[Model], where: object) -> Model:
         ]
         lines = "".join(f"\n  - {key}: {why}" if key else f"\n  - {why}" for key, why in faults)
         raise RepriseError(f"{where} is not right:{lines}") from None
+
+
+def with_known_keys(values: Any, accepted: Collection[str]) -> Any:
+    for key in values if isinstance(values, dict) else ():
+        if key not in accepted:
+            raise ValueError(unknown("key", key, accepted))
+    return values
 
 
 def unknown(kind: str, value: object, accepted: Iterable[str]) -> str:

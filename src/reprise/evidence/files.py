@@ -42,8 +42,9 @@ def write_once(path: Path, data: bytes) -> bool:
     return True
 
 
-def json_bytes(value: object) -> bytes:
-    return (json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
+def json_bytes(value: object, compact: bool = False) -> bytes:
+    indent = None if compact else 2
+    return (json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False) + "\n").encode()
 
 
 def read_json(path: Path) -> Any:

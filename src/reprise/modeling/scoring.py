@@ -13,9 +13,9 @@ from reprise.modeling.settings import Arm
 
 @dataclass(frozen=True)
 class Scores:
-    """A row per sequence."""
+    """A row per sequence, or per family."""
 
-    sequences: np.ndarray
+    sequences: np.ndarray  # of a family, its first
     events: np.ndarray
     tokens: np.ndarray
     bits: np.ndarray  # a column per factor, or a single column where they cannot be told apart
@@ -25,14 +25,24 @@ class Scores:
     def bits_per_event(self) -> float:
         return float(self.bits.sum() / self.events.sum())
 
+    def by_family(self, lineages: np.ndarray) -> "Scores":
+        """`lineages` names the family of every sequence in the corpus."""
+        order = np.argsort(lineages[self.sequences], kind="stable")
+        firsts = np.unique(lineages[self.sequences][order], return_index=True)[1]
+        events, tokens, bits = (
+            np.add.reduceat(column[order], firsts)
+            for column in (self.events, self.tokens, self.bits)
+        )
+        return Scores(self.sequences[order][firsts], events, tokens, bits, self.digest)
+
     def to_json(self) -> dict[str, Any]:
         columns = {name: getattr(self, name).tolist() for name in ("sequences", "events", "tokens")}
         return columns | {"bits": self.bits.round(4).tolist(), "digest": self.digest}
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
-        columns = (np.array(record[name]) for name in ("sequences", "events", "tokens", "bits"))
-        return cls(*columns, record["digest"])  # type: ignore[call-arg, arg-type]
+        columns = {name: np.array(record[name]) for name in record if name != "digest"}
+        return cls(**columns, digest=record["digest"])
 
 
 def events_digest(sequences: Sequences) -> str:

@@ -5,6 +5,19 @@ from dataclasses import dataclass
 from typing import Literal
 
 _EPOCHS = re.compile(r"(\d+(?:\.\d+)?) ?epochs?", re.IGNORECASE)
+_IN_WORDS = {
+    "remi": "REMI tokens",
+    "bpe": "REMI tokens + BPE",
+    "position": "sequence position",
+    "lookup": "position + onset lookup",
+    "metric": "metric time",
+    "relational": "relational time",
+    "class": "pitch class",
+    "chromatic": "chromatic circle",
+    "fifths": "circle of fifths",
+    "kept": "transposed",
+    "undone": "transposed back",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +41,11 @@ class Arm:
             raise ValueError(f"the {self.carrier} carrier takes `time: position` and `pitch: raw`.")
         if (self.carrier == "bpe") != (0 < self.merges <= 50_000):
             raise ValueError("`merges`, from 1 to 50,000, goes with the bpe carrier and no other.")
+
+    @property
+    def description(self) -> str:
+        parts = (self.time, self.pitch, self.shift) if self.carrier == "event" else (self.carrier,)
+        return ", ".join(_IN_WORDS[part] for part in parts if part in _IN_WORDS)
 
 
 @dataclass(frozen=True, kw_only=True)

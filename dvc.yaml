@@ -1,0 +1,136 @@
+# No stage opens the sealed test, freezes a protocol or calls a provider: those are commands.
+stages:
+  inputs:
+    desc: Check params.yaml; digest the source code, the user's own scores and the ledgers
+    cmd: sh run reprise stage inputs
+    always_changed: true
+    outs:
+      - data/inputs/source
+      - data/inputs/corpus
+      - data/inputs/training
+      - data/inputs/comparison
+      - data/inputs/panel
+      - data/inputs/report
+
+  # The representation study
+
+  fetch:
+    desc: Get the chosen source and verify its pin
+    cmd: sh run reprise stage fetch
+    params: [corpus.source]
+    deps:
+      - data/inputs/source
+    outs:
+      - data/source
+
+  ingest:
+    desc: Scores to events, families and splits
+    cmd: sh run reprise stage ingest
+    params: [corpus, split]
+    deps:
+      - data/inputs/corpus
+      - data/source
+    outs:
+      - data/corpus/train.parquet
+      - data/corpus/validation.parquet
+      - data/corpus/test.parquet
+      - data/corpus/pieces.parquet
+      - data/corpus/skipped.csv
+      - data/corpus/report.json
+
+  firewall:
+    desc: Check the events and the split, and admit them to training
+    cmd: sh run reprise stage firewall
+    deps:
+      - data/inputs/corpus
+      - data/corpus/train.parquet
+      - data/corpus/validation.parquet
+      - data/corpus/pieces.parquet
+    outs:
+      - data/training
+
+  train:
+    desc: Train each arm and seed that is not trained yet, on all cores
+    cmd: sh run reprise stage train
+    params: [arms, seeds, train, representations, presets, corpus]
+    deps:
+      - data/inputs/training
+      - data/training
+    outs:
+      - models:
+          persist: true
+
+  lock:
+    desc: Bind protocol, source, split and weights
+    cmd: sh run reprise stage lock
+    params: [arms, seeds]
+    deps:
+      - data/inputs/corpus
+      - data/corpus/report.json
+      - models
+    outs:
+      - metrics/arms.lock.json:
+          cache: false
+
+  compare:
+    desc: Bits per event, by factor, and paired differences
+    cmd: sh run reprise stage compare
+    params: [arms, seeds, pairs, corpus.source]
+    deps:
+      - data/inputs/comparison
+      - data/corpus/pieces.parquet
+      - data/training
+      - metrics/arms.lock.json
+      - models
+    outs:
+      - data/curves.csv
+      - metrics/comparison.json:
+          cache: false
+    metrics:
+      - metrics/arms.json:
+          cache: false
+
+  arms:
+    desc: Draw the comparison
+    cmd: sh run reprise stage arms
+    deps:
+      - data/inputs/report
+      - data/curves.csv
+      - metrics/arms.json
+      - metrics/comparison.json
+    outs:
+      - reports/arms
+
+  # The panel study
+
+  panel-sources:
+    desc: Fetch the pinned sources that the study names
+    cmd: sh run reprise stage panel-sources ${panel.study}
+    deps:
+      - data/inputs/panel
+    outs:
+      - data/panel/sources
+
+  gates:
+    desc: Dossiers, leak audit, firewall, lock, bundles, contract, statistics and gates
+    cmd: sh run reprise stage gates ${panel.study}
+    deps:
+      - data/inputs/panel
+      - data/panel/sources
+      - studies/${panel.study}
+    outs:
+      - data/panel/statistics.json
+    metrics:
+      - metrics/panel.json:
+          cache: false
+      - metrics/gates.json:
+          cache: false
+
+  panel:
+    desc: Draw agreement, gates and identification
+    cmd: sh run reprise stage panel
+    deps:
+      - data/inputs/report
+      - data/panel/statistics.json
+    outs:
+      - reports/panel

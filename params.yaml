@@ -1,0 +1,95 @@
+# Every setting of both studies. docs/parameters.md explains each one.
+corpus:
+  source: chorales  # chorales, commu, pop909, popk, mozart, or a folder or archive of scores
+  metres: []        # such as [4/4]; empty keeps every piece
+  grid: auto        # ticks to a quarter note
+  window_bars: auto
+  window_events: 2048
+  key: auto         # as_written or white_keys
+
+split:
+  rule: lineage     # or paper: no near-duplicates, and exact counts
+  validation: 0.1
+  test: 0.1
+  seed: 0
+
+arms: [A, B, C, D, E, F, G, H, I, J, K]
+seeds: [20260814, 20260815, 20260816]
+
+train:              # the quick preset; swap it with -S 'train=${presets.paper}'
+  layers: 2
+  width: 64
+  heads: 4
+  feedforward: 128
+  events: 300000
+  batch: 8
+  bucketed: false
+  optimizer: muon
+  learning_rate: 0.01
+  table_pace: 10
+  other_pace: 0.4
+  warmup: 0.05
+  final_rate: 0.02
+  betas: [0.9, 0.98]
+  weight_decay: 0.01
+  clip: 1.0
+  validations: 4
+  selection_events: 12000
+
+panel:
+  study: quartets   # a folder in studies/
+
+representations:
+  A: {time: position}
+  B: {time: lookup}
+  C: {time: metric}
+  D: {time: relational}
+  E: {time: relational, pitch: chromatic}
+  F: {time: relational, shift: kept}
+  G: {time: relational, shift: undone}
+  H: {time: relational, pitch: class}
+  I: {time: relational, pitch: fifths}
+  J: {carrier: remi}
+  K: {carrier: bpe, merges: 500}
+
+pairs: [B-A, C-B, D-C, D-A, H-D, E-H, I-H, I-E, E-D, I-D, G-F, K-J, D-J]
+
+presets:
+  quick:
+    layers: 2
+    width: 64
+    heads: 4
+    feedforward: 128
+    events: 300000
+    batch: 8
+    bucketed: false
+    optimizer: muon
+    learning_rate: 0.01
+    table_pace: 10
+    other_pace: 0.4
+    warmup: 0.05
+    final_rate: 0.02
+    betas: [0.9, 0.98]
+    weight_decay: 0.01
+    clip: 1.0
+    validations: 4
+    selection_events: 12000
+  paper:
+    layers: 16
+    width: 64
+    heads: 4
+    feedforward: 128
+    events: 5 epochs
+    batch: 128
+    bucketed: true
+    optimizer: adamw
+    learning_rate: 0.0003
+    table_pace: 1
+    other_pace: 1
+    warmup: 0.03
+    final_rate: 0.1
+    betas: [0.9, 0.999]
+    weight_decay: 0.01
+    clip: 1.0
+    validations: 10
+    selection_events: all
