@@ -1,11 +1,11 @@
 """Cut a dossier out of a Score. Bar numbers locate positions and go no further."""
 
 from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 
 from reprise.errors import RepriseError
+from reprise.panel.dossier.frame import find_frame
 from reprise.panel.dossier.model import (
     GRACES,
     OPENING_MEASURES,
@@ -19,20 +19,11 @@ from reprise.panel.dossier.model import (
     Measure,
     direction_kind,
 )
-from reprise.panel.theory import landmarks
-from reprise.panel.theory.landmarks import Position, locate, printed
-from reprise.panel.theory.pitch import Key, Pitch
+from reprise.panel.theory.landmarks import is_short, locate, printed
+from reprise.panel.theory.pitch import Pitch
 from reprise.scores.score import REST, UNSPELLED, Mark, Score
 
 _SAME_DYNAMIC = {"fz": "sfz", "rf": "rfz"}
-
-
-class Frame(NamedTuple):
-    """What a dossier takes as given about the whole movement."""
-
-    key: Key
-    opening: int  # a row of Score.bars
-    second_part: Position
 
 
 def build_dossier(
@@ -67,25 +58,8 @@ def build_dossier(
         raise RepriseError(f"Cannot make the dossier: {error}.") from None
 
 
-def find_frame(
-    score: Score,
-    *,
-    key: str | None = None,
-    second_part: str | int | None = None,
-    opening: str | int | None = None,
-) -> Frame:
-    first = landmarks.find_opening(score) if opening is None else locate(score, opening).bar
-    home = landmarks.find_key(score, first) if key is None else Key.parse(key)
-    if second_part is not None:
-        return Frame(home, first, locate(score, second_part))
-    row = landmarks.find_second_part(score, first)
-    if row is None:
-        raise RepriseError("No repeat sign shows where the second part starts. Give its bar.")
-    return Frame(home, first, Position(row))
-
-
 def _window_rows(score: Score, opening: int, candidate: int) -> list[int]:
-    first = range(opening, opening + OPENING_MEASURES + landmarks.is_short(score, opening))
+    first = range(opening, opening + OPENING_MEASURES + is_short(score, opening))
     others = range(candidate - WINDOW_MEASURES, candidate + 2 * WINDOW_MEASURES)
     if others.start < first.stop:
         raise RepriseError(

@@ -122,8 +122,8 @@ def find_key(score: Score, opening: int = 0) -> Key:
         correlation = weights @ profile / (12 * profile.std())
         ends_there = pitch_class(key.tonic) == last_bass % 12
         # Early scores often lack their last flat or sharp, and MIDI files any signature.
-        near = max(0, 2 - abs(key.signature - signature)) * (0.15 if spelled else 0.03)
-        return round(correlation + 0.4 * ends_there + near, 9)
+        near = max(0, 2 - abs(key.signature - signature)) * (0.25 if spelled else 0.03)
+        return round(correlation + 0.25 * ends_there + near, 9)
 
     signatures = sorted(range(-7, 8), key=abs)
     major = [Key(signature, "major") for signature in signatures]

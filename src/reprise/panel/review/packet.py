@@ -1,0 +1,88 @@
+"""One HTML file that needs no network: each window engraved and playable, with its ratings."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from reprise.panel.dossier import Dossier
+from reprise.panel.dossier.as_score import to_score
+from reprise.panel.dossier.as_text import place, write_lines
+from reprise.render.audio import PARTIALS
+from reprise.render.engraving import engrave
+from reprise.scores.sounding import sounding_notes
+
+_WINDOW_NAMES = ("Opening", "Before the candidate", "Candidate", "Continuation")
+
+
+class Citation(NamedTuple):
+    """One rating of one cue, with the evidence that it cites."""
+
+    case_id: str
+    rater: str
+    cue: str
+    score: int | None
+    evidence_ids: Sequence[str]
+    reason: str
+
+
+def review_packet(title: str, dossiers: Sequence[Dossier], ratings: Sequence[Citation] = ()) -> str:
+    templates = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    cases = [
+        _case(dossier, [rating for rating in ratings if rating.case_id == dossier.case_id])
+        for dossier in dossiers
+    ]
+    return templates.get_template("packet.html").render(title=title, cases=cases, partials=PARTIALS)
+
+
+def _case(dossier: Dossier, ratings: list[Citation]) -> dict[str, Any]:
+    ids = dossier.evidence_ids
+    bars = list(zip(ids, dossier.measures, strict=True))
+    of_events = [bar for bar, measure in bars for _ in measure.events]
+    of_directions = [bar for bar, measure in bars for _ in measure.directions]
+    cited = ids + dossier.event_ids + dossier.direction_ids
+    return {
+        "id": dossier.case_id,
+        "key": str(dossier.key),
+        "candidate": ids[dossier.windows[2].start],
+        "onset": dossier.candidate_onset,
+        "place": place(dossier),
+        "windows": [
+            {"name": name, **_window(dossier, rows)}
+            for name, rows in zip(_WINDOW_NAMES, dossier.windows, strict=True)
+        ],
+        "ratings": sorted(ratings, key=lambda rating: [r.cue for r in ratings].index(rating.cue)),
+        "bar_of": dict(zip(cited, ids + of_events + of_directions, strict=True)),
+    }
+
+
+def _window(dossier: Dossier, rows: range) -> dict[str, Any]:
+    score = to_score(dossier, rows)
+    measures, ids = (
+        dossier.measures[rows.start : rows.stop],
+        dossier.evidence_ids[rows.start : rows.stop],
+    )
+    voices = {event.voice: f"V{event.voice}" for bar in measures for event in bar.events}
+    quarter = score.ticks_per_quarter
+    return {
+        "svg": engrave(score, bar_labels=ids, staff_labels=voices),
+        "text": [
+            (bar, list(write_lines(measure.events, measure.directions)))
+            for bar, measure in zip(ids, measures, strict=True)
+        ],
+        "music": {
+            "bars": ids,
+            "starts": (score.bars["start"] / quarter).tolist(),
+            "sounds": [
+                [at / quarter, p, d / quarter] for at, p, d in sounding_notes(score).tolist()
+            ],
+            # In the order of the score's notes, which is how the engraving numbers them.
+            "events": [next(write_lines([event])) for bar in measures for event in bar.events],
+        },
+    }
