@@ -49,7 +49,9 @@ def members(path: Path, wanted: Wanted) -> Iterator[Member]:
 def read_file(path: Path) -> bytes:
     try:
         if not path.is_file():
-            raise RepriseError("it is a broken link, or not a regular file")
+            raise RepriseError(
+                "it is no regular file" if path.exists() else "there is no such file"
+            )
         if path.stat().st_size > limits.FILE_BYTES:
             raise RepriseError(_TOO_LARGE)
         return path.read_bytes()

@@ -67,11 +67,8 @@ def _is_listed(name: str) -> bool:
 
 
 def _single(path: Path) -> Entry:
-    entry = _entry(path.name, archives.attempt(archives.read_file, path))
-    try:
-        return entry._replace(companions=tuple(layouts.companions_on_disk(path).items()))
-    except RepriseError as error:
-        return entry._replace(problem=f"a companion file cannot be read: {error}")
+    entry = _entry(layouts.full_name(path), archives.attempt(archives.read_file, path))
+    return _accompanied(entry, layouts.companions_on_disk(path))._replace(name=path.name)
 
 
 def _with_companions(members: Iterator[archives.Member]) -> Iterator[Entry]:
@@ -94,13 +91,14 @@ def _with_companions(members: Iterator[archives.Member]) -> Iterator[Entry]:
                 f"{limits.HELD_BYTES // limits.MIB:,} MiB; read a part of it"
             )
     unused = dict(companions)
+    companions |= {name.lower(): (name, data) for name, data in scores}  # a version needs its song
     for name, data in sorted(scores, key=lambda member: member[0]):
         found: dict[str, bytes | RepriseError] = {}
         for role, other in layouts.companion_names(name):
             if other.lower() in companions:
                 found.setdefault(role, companions[other.lower()][1])
                 unused.pop(other.lower(), None)
-        yield _accompanied(_entry(name, data), found)
+        yield _accompanied(_entry(name, data), found)._replace(origin=layouts.origin_of(name))
     yield from (_entry(*unused[name]) for name in sorted(unused) if suffix_of(name) in _LISTED)
 
 
@@ -113,13 +111,17 @@ def _entry(name: str, data: bytes | RepriseError) -> Entry:
 
 
 def _accompanied(entry: Entry, found: dict[str, bytes | RepriseError]) -> Entry:
+    roles = dict(layouts.companion_names(entry.name))
+    if "song" in roles and "beats" not in found:
+        return entry
+    if "song" in roles and "song" not in found:
+        return entry._replace(problem="it is a version, and the song to check it by is missing")
     companions = []
     for role, data in found.items():
         if isinstance(data, RepriseError):
             return entry._replace(problem=f"its {role} file cannot be read: {data}")
         companions.append((role, data))
-    origin = layouts.origin_of(entry.name) if found else ""
-    return entry._replace(origin=origin, companions=tuple(companions))
+    return entry._replace(companions=tuple(companions))
 
 
 def _tunes(entry: Entry) -> Iterator[Entry]:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from pathlib import Path
 
+from reprise.errors import RepriseError
 from reprise.scores import archives
 
 DCML_NOTES = ".notes.tsv"
@@ -17,7 +18,7 @@ _DCML_COMPANIONS = (
 )
 COMPANION_ENDINGS = (BEATS, *(suffix for _, _, suffix in _DCML_COMPANIONS))
 
-_POP909 = re.compile(r"(?i)(|.*/)(?:\d{3}|versions/\d{3}-v\d+)\.midi?")
+_POP909 = re.compile(r"(?i)(|.*/)(?:\d{3}|versions/(\d{3})-v\d+)(\.midi?)")
 
 
 def companion_names(name: str) -> list[tuple[str, str]]:
@@ -30,19 +31,28 @@ def companion_names(name: str) -> list[tuple[str, str]]:
             for place in (posixpath.join(posixpath.dirname(folder), sibling), folder)
         ]
     if song := _POP909.fullmatch(name):
-        return [("beats", song[1] + BEATS)]
+        original = [("song", song[1] + song[2] + song[3])] if song[2] else []
+        return [("beats", song[1] + BEATS), *original]
     return []
 
 
-def companions_on_disk(path: Path) -> dict[str, bytes]:
-    found: dict[str, bytes] = {}
-    for role, name in companion_names(posixpath.normpath(path.absolute().as_posix())):
-        if role not in found and Path(name).is_file():
-            found[role] = archives.read_file(Path(name))
+def companions_on_disk(path: Path) -> dict[str, bytes | RepriseError]:
+    found: dict[str, bytes | RepriseError] = {}
+    for role, name in companion_names(full_name(path)):
+        if role not in found and Path(name).exists():
+            found[role] = archives.attempt(archives.read_file, Path(name))
     return found
 
 
+def full_name(path: Path) -> str:
+    """With the folders above it, in which its companions may lie."""
+    return posixpath.normpath(path.absolute().as_posix())
+
+
 def origin_of(name: str) -> str:
-    """What a POP909 song and its versions share: their folder."""
+    """What a POP909 song and its versions share: the song's path, as in POP909/001."""
     song = _POP909.fullmatch(name)
-    return (song[1].rstrip("/") or ".") if song else ""
+    if not song:
+        return ""
+    folder, number = song[1].rstrip("/"), posixpath.basename(name)[:3]
+    return folder if posixpath.basename(folder) == number else song[1] + number

@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 
 from reprise.errors import RepriseError
-from reprise.scores import limits, midi_scan, pop909
+from reprise.scores import limits, midi_scan
 from reprise.scores.midi_scan import KEY, METRE, TEMPO
 from reprise.scores.score import BAR, NOTE, Score
 
@@ -16,8 +16,12 @@ Meta = list[int]  # tick, type, value
 _COMMON_TIME = 4 << 8 | 2  # the numerator, then the denominator's power of two
 
 
-def read(data: bytes, beats: bytes | None = None) -> Score:
-    """With POP909's `beats`, times and bars come from that annotation instead."""
+def read(data: bytes) -> Score:
+    return read_with_tempos(data)[0]
+
+
+def read_with_tempos(data: bytes) -> tuple[Score, dict[int, int]]:
+    """The score, and its microseconds per quarter note by the tick from which they hold."""
     data = _unwrapped(data)
     first_track, tracks, division = _header(data)
     # A note takes at least 3 bytes, and a meta event that is kept at least 6.
@@ -33,10 +37,6 @@ def read(data: bytes, beats: bytes | None = None) -> Score:
     metas = sorted(table[:meta_count].tolist(), key=lambda meta: meta[0])
     left_out = _counter({"drum": drums, "no duration": silent})
     repaired = _counter({"never released": unreleased})
-    if beats is not None:
-        tempos = {0: 500_000} | _changes(metas, TEMPO)
-        notes, bars = pop909.on_beats(notes, division, tempos, beats, repaired)
-        return Score(pop909.TICKS_PER_BEAT, notes, bars, (), {}, left_out, repaired)
     metres = _metres(metas, end)
     # A bar of 3/8 is no whole number of ticks if a quarter note has an odd number.
     finer = math.lcm(4 * division, *(unit for _, unit in metres.values())) // (4 * division)
@@ -45,7 +45,8 @@ def read(data: bytes, beats: bytes | None = None) -> Score:
         notes["duration"] *= finer
     bars = _bars(metres, end, division, finer)
     _set_keys(bars, _changes(metas, KEY), finer)
-    return Score(division * finer, notes, bars, (), {}, left_out, repaired)
+    tempos = {0: 500_000} | {tick * finer: value for tick, value in _changes(metas, TEMPO).items()}
+    return Score(division * finer, notes, bars, (), {}, left_out, repaired), tempos
 
 
 def _unwrapped(data: bytes) -> bytes:

@@ -2,6 +2,7 @@
 
 import io
 from collections import defaultdict
+from itertools import zip_longest
 from xml.etree.ElementTree import Element, SubElement
 
 from reprise.errors import RepriseError
@@ -31,8 +32,10 @@ def read(data: bytes) -> Score:
         parts.append(part)
     # A transposing part, a horn's above all, often goes without the key signature.
     parts.sort(key=lambda part: part.transposes)
-    for index in range(max((len(part.measures) for part in parts), default=0)):
-        _add_bar(draft, [part.measures[index] for part in parts if index < len(part.measures)])
+    count = max((len(part.measures) for part in parts), default=0)
+    columns = [[p.measures[i] for p in parts if i < len(p.measures)] for i in range(count)]
+    for measures, following in zip_longest(columns, columns[1:]):
+        _add_bar(draft, measures, ends_section=not following or following[0].implicit)
     return draft.finish()
 
 
@@ -69,29 +72,34 @@ def _parts(root: Element) -> list[Element]:
     return parts
 
 
-def _add_bar(draft: Draft, measures: list[Measure]) -> None:
+def _add_bar(draft: Draft, measures: list[Measure], ends_section: bool) -> None:
     """One bar from each part's view of it."""
-    first = measures[0].bar
-    previous = draft.bars[-1].number if draft.bars else 0
-    number = leading_integer(measures[0].label, previous + (not measures[0].implicit))
-    draft.add_bar(
-        Bar(
-            number,
-            first.metre,
-            first.key,
-            _length(measures, draft.full_length(first.metre)),
-            any(measure.bar.repeat_start for measure in measures),
-            any(measure.bar.repeat_end for measure in measures),
-            any(measure.bar.double_bar for measure in measures),
-            max(measure.bar.volta for measure in measures),
-        )
+    first, views = measures[0], [measure.bar for measure in measures]
+    previous = draft.bars[-1] if draft.bars else Bar(0, double_bar=True)
+    bar = Bar(
+        leading_integer(first.label, previous.number + (not first.implicit)),
+        first.bar.metre,
+        first.bar.key,
+        repeat_start=any(view.repeat_start for view in views),
+        repeat_end=any(view.repeat_end for view in views),
+        double_bar=any(view.double_bar for view in views),
+        volta=max(view.volta for view in views),
     )
+    at_boundary = any(b.repeat_end or b.double_bar for b in (previous, bar))
+    may_be_short = first.implicit or ends_section or at_boundary or bar.repeat_start
+    bar.length = _length(measures, draft.full_length(bar.metre), may_be_short)
+    draft.add_bar(bar)
 
 
-def _length(measures: list[Measure], full: Time) -> Time:
-    """Long enough for every note. Rests and spacers may pad it, but only up to the metre."""
-    sounding = max(measure.notes_end for measure in measures)
-    lengths = {measure.bar.length for measure in measures if measure.bar.length}
-    if not lengths:
-        return max(measure.rest_length for measure in measures)
-    return full if full in lengths and sounding <= full else max(lengths)
+def _length(measures: list[Measure], full: Time, may_be_short: bool) -> Time:
+    """Parts may disagree: exporters leave out closing rests, and fill silent parts to the metre."""
+    silent = [m for m in measures if not m.notes_end and m.bar.length in (0, full)]
+    written = {m.bar.length for m in measures if m.notes_end or m.bar.length not in (0, full)}
+    resting = max((m.bar.length or m.rest_length for m in silent), default=0)
+    if not written:
+        return resting
+    if resting == full and not may_be_short:
+        written.add(full)
+    if full in written and max(m.notes_end for m in measures) <= full:
+        return full
+    return max(written)

@@ -12,6 +12,7 @@ from reprise.scores.expression import direction_of
 from reprise.scores.markup import integer, leading_integer, number, ordinal, within
 from reprise.scores.score import Direction, Grace, Mark, Tie
 
+_WHOLE = 4 * QUARTER  # a whole rest fills a shorter bar too
 _TIES = {"start": Tie.START, "stop": Tie.STOP, "continue": Tie.START | Tie.STOP}
 _GRACES = {"yes": Grace.ACCIACCATURA, "no": Grace.APPOGGIATURA}
 _MARKS = {name.lower().replace("_", "-"): mark for name, mark in Mark.__members__.items()} | {
@@ -121,9 +122,9 @@ class Part:
     def _rest(self, note: Element, rest: Element, duration: Time, staff: int) -> None:
         shown = note.get("print-object") != "no" and note.find("cue") is None
         full = self.draft.full_length(self.metre)
-        plain = note.findtext("type", "whole") == "whole" and duration == full
+        plain = note.findtext("type", "whole") == "whole" and full <= duration <= max(full, _WHOLE)
         if self.onset == 0 and (rest.get("measure") == "yes" or plain):
-            self.measure.rest_length = max(self.measure.rest_length, duration)
+            self.measure.rest_length = max(self.measure.rest_length, full if plain else duration)
             if shown:
                 self.draft.bar_rests.append((self.index, staff, self.voice))
             return

@@ -30,26 +30,30 @@ READERS = {
 def read_score(path: Path) -> Score:
     """The score in a file, as written. A DCML notes table is read with its companions."""
     try:
-        if not path.exists():
-            raise RepriseError("there is no such file")
+        if suffix_of(path.name) == ".abc" and not path.name.lower().endswith(".abc"):
+            return _read_tune(path)
         if path.is_dir():
             raise RepriseError("it is a folder, not a score")
-        _reader_name(path.name)
+        data = archives.read_file(path)
         is_dcml = suffix_of(path.name) == layouts.DCML_NOTES
-        companions = layouts.companions_on_disk(path) if is_dcml else {}
-        return parse(path.name, archives.read_file(path), companions)
+        return parse(path.name, data, layouts.companions_on_disk(path) if is_dcml else {})
     except (RepriseError, OSError) as error:
         raise RepriseError(f"Cannot read {path}: {error}") from error
 
 
-def parse(name: str, data: bytes, companions: Mapping[str, bytes]) -> Score:
+def parse(name: str, data: bytes, companions: Mapping[str, bytes | RepriseError]) -> Score:
     """The score in a file's bytes. The error names the cause, but not the file."""
-    reader = _reader(_reader_name(name))
+    reader = READERS.get(suffix_of(name))
+    if reader is None:
+        raise RepriseError(f"its format is not supported; export it as one of {', '.join(READERS)}")
+    for role, companion in companions.items():
+        if isinstance(companion, RepriseError):
+            raise RepriseError(f"its {role} file cannot be read: {companion}")
     if not data:
         raise RepriseError("the file is empty")
     if data.startswith(b"version https://git-lfs"):
         raise RepriseError("it is a Git LFS pointer, not the file itself; run `git lfs pull`")
-    return reader.read(data, **companions)
+    return _reader("pop909" if "beats" in companions else reader).read(data, **companions)
 
 
 def suffix_of(name: str) -> str:
@@ -60,11 +64,12 @@ def suffix_of(name: str) -> str:
     return name[name.rfind(".") :].partition("#")[0]
 
 
-def _reader_name(name: str) -> str:
-    suffix = suffix_of(name)
-    if suffix not in READERS:
-        raise RepriseError(f"its format is not supported; export it as one of {', '.join(READERS)}")
-    return READERS[suffix]
+def _read_tune(path: Path) -> Score:
+    file, _, label = path.name.rpartition("#")
+    tunes = _reader("abc").tunes(archives.read_file(path.with_name(file)))
+    if label not in tunes:
+        raise RepriseError(f"the file has no tune {label}; it has {', '.join(list(tunes)[:20])}")
+    return parse(file, tunes[label], {})
 
 
 @cache
