@@ -7,11 +7,14 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 
+from reprise.render.mei_directions import directions_by_bar
 from reprise.render.notation import MIDDLE_C, Head, Item, lay_out, notatable, tuplet_base
 from reprise.scores.pitch import signature
-from reprise.scores.score import REST, Direction, Grace, Mark, Score, Tie
+from reprise.scores.score import REST, Grace, Mark, Score, Tie
 
+_VIOLIN_G = 55
 _ACCIDENTALS = {-3: "tf", -2: "ff", -1: "f", 0: "n", 1: "s", 2: "x", 3: "ts"}
+_ABOVE = {"staff": "1", "tstamp": "1", "place": "above"}
 _TIES = {Tie.START: "i", Tie.STOP: "t", Tie.START | Tie.STOP: "m"}
 _ARTICULATIONS = {
     Mark.ACCENT: "acc",
@@ -52,6 +55,7 @@ class _Writer:
         self.score = score
         self.layers = lay_out(score)
         self.staves = {staff: str(n) for n, staff in enumerate(np.unique(score.notes["staff"]), 1)}
+        self.directions = directions_by_bar(score, self.staves)
         self.has_rests = bool((score.notes["pitch"] == REST).any())
         self.pieces = [0] * len(score.notes)  # how many of each note have been written
 
@@ -61,7 +65,8 @@ class _Writer:
         notes = self.score.notes[self.score.notes["pitch"] != REST]
         for staff, number in self.staves.items():
             pitches = notes["pitch"][notes["staff"] == staff]
-            shape, line = "F4" if len(pitches) and np.median(pitches) < MIDDLE_C else "G2"
+            is_low = len(pitches) and np.median(pitches) < MIDDLE_C and pitches.min() < _VIOLIN_G
+            shape, line = "F4" if is_low else "G2"
             clef = {"clef.shape": shape, "clef.line": line}
             element = SubElement(group, "staffDef", clef, n=number, lines="5")
             for tag in ("label", "labelAbbr") if staff in labels else ():
@@ -76,15 +81,13 @@ class _Writer:
                 metre = {k: v for k, v in _metre_and_key(bar).items() if k != "keysig"}
                 yield Element("scoreDef", changes | (metre if changes.keys() & metre else {}))
             measure = Element("measure", {"xml:id": f"bar-{row}", **_barlines(bar)})
-            if labels:
-                SubElement(measure, "mNum").text = labels[row]
             for staff, number in self.staves.items():
                 self._fill(SubElement(measure, "staff", n=number), measure, row, staff)
-            measure.extend(
-                self._direction(direction, bar)
-                for direction in self.score.directions
-                if 0 <= direction.onset - bar["start"] < bar["length"]
-            )
+            measure.extend(self.directions[row])
+            if bar["volta"]:
+                SubElement(measure, "dir", _ABOVE).text = f"(ending {bar['volta']})"
+            if labels:
+                SubElement(measure, "dir", _ABOVE, type="bar-label", vgrp="1").text = labels[row]
             yield measure
 
     def _fill(self, staff: Element, measure: Element, row: int, number: int) -> None:
@@ -144,15 +147,6 @@ class _Writer:
         }
         return Element("note", {key: value for key, value in attributes.items() if value})
 
-    def _direction(self, direction: Direction, bar: np.void) -> Element:
-        beat = self.score.quarters(direction.onset - bar["start"]) * int(bar["denominator"]) / 4
-        staff = self.staves.get(direction.staff, "1")
-        is_dynamic = direction.kind == "dynamic"
-        element = Element("dynam" if is_dynamic else "dir", staff=staff, place="below")
-        element.set("tstamp", str(float(1 + beat)))
-        element.text = direction.value if is_dynamic else _words(direction.value)
-        return element
-
 
 class _Alterations:
     """The accidentals in force on one staff, within one bar."""
@@ -205,10 +199,3 @@ def _metre_and_key(bar: np.void) -> dict[str, str]:
 def _barlines(bar: np.void) -> dict[str, str]:
     right = "rptend" if bar["repeat_end"] else "dbl" if bar["double_bar"] else "single"
     return {"right": right, **({"left": "rptstart"} if bar["repeat_start"] else {})}
-
-
-def _words(value: str) -> str:
-    """A hairpin is engraved as a word, since an excerpt may hold only one of its ends."""
-    kind, _, stage = value.partition("_")
-    word = "cresc." if kind == "crescendo" else "dim."
-    return f"end {word}" if stage == "stop" else word

@@ -25,8 +25,8 @@ The dossier is JSON. Its four windows hold the opening (W1), the measures before
 (W2), the candidate's measure and those after it (W3), and the continuation (W4). Music is omitted \
 between W1 and W2; W2 to W4 are continuous. Each measure has an evidence_id such as E001. Times \
 are fractions of a quarter note, and onsets count from the start of their measure. C4 is middle C; \
-alter counts sharps, or flats if negative. Grace notes take no time, and those before one note are \
-listed from low to high. The home key is common_tonic and home_mode; the music may have been \
+alter counts sharps, or flats if negative. Grace notes take no time, and are listed in the order \
+of playing. The home key is common_tonic and home_mode; the music may have been \
 transposed to it. candidate_return gives the candidate's onset and how far into the movement's \
 second part it lies, with repeats not played."""
 

@@ -37,10 +37,9 @@ Without a duration, an item lasts as long as the one before it. D4+F#4 is a chor
 barline.
 - A4~ is tied to the next note, ~A4 from the last. A4. is staccato and A4' staccatissimo. Other \
 marks stand in braces: A4{trill}:1.
-- {grace}, {acciaccatura} and {appoggiatura} notes take no time. Those before one note are listed \
-from low to high.
-- "dynamics p@0 f@2(V1)" is piano at the barline, then forte in V1 two quarters later. \
-crescendo_start and the like are hairpins."""
+- {grace}, {acciaccatura} and {appoggiatura} notes take no time.
+- "dynamics p@0 V1 f@2" is piano at the barline, then forte for V1 two quarters later. < and > \
+start a hairpin, <- and >- continue it, and <| and >| end it."""
 
 _TIME = r"\d{1,9}(?:/[1-9]\d{0,8})?"
 _HEADER = re.compile(
@@ -49,7 +48,13 @@ _HEADER = re.compile(
     rf"(?P<elapsed>{_TIME}) quarters into a second part of (?P<length>{_TIME}))\n"
 )
 _NOTE = re.compile(r"(~?)(?:r|([A-G](?:#*|b*))(-?\d))(~?)([.']*)(?:\{([a-z_,]+)\})?")
-_DIRECTION = re.compile(rf"([a-z_]+)@({_TIME})(?:\(V([1-9]\d*)\))?")
+_DIRECTION = re.compile(rf"([a-z]+|[<>][-|]?)@({_TIME})")
+_VOICE = re.compile(r"V([1-9]\d{0,2})")
+_HAIRPINS = {
+    f"{kind}_{stage}": sign + suffix
+    for kind, sign in (("crescendo", "<"), ("diminuendo", ">"))
+    for stage, suffix in (("start", ""), ("continue", "-"), ("stop", "|"))
+}
 _SIGNS = {"staccato": ".", "staccatissimo": "'"}
 _GRACE_WORDS = dict(zip(GRACES[1:], ("acciaccatura", "appoggiatura", "grace"), strict=True))
 
@@ -108,19 +113,15 @@ def write_lines(events: Sequence[Event], directions: Sequence[Direction] = ()) -
     for voice in sorted({event.voice for event in events}):
         yield " ".join([f"V{voice}", *_items([event for event in events if event.voice == voice])])
     if directions:
-        words = (f"{d.value}@{d.onset}" + (f"(V{d.voice})" if d.voice else "") for d in directions)
-        yield " ".join(["dynamics", *words])
+        yield " ".join(["dynamics", *_directions(directions)])
 
 
 def read_line(line: str) -> tuple[tuple[Event, ...], tuple[Direction, ...]]:
     """The inverse of one of `write_lines`. Raises ValueError."""
     name, *words = line.split() or [""]
     if name == "dynamics":
-        found = [_match(_DIRECTION, word, "dynamic such as p@0").groups() for word in words]
-        return (), tuple(
-            Direction(Fraction(at), value, int(v or 0) or None) for value, at, v in found
-        )
-    voice = _match(r"V([1-9]\d{0,2})", name, "voice such as V1, or 'dynamics'")[1]
+        return (), tuple(_read_directions(words))
+    voice = _match(_VOICE, name, "voice such as V1, or 'dynamics'")[1]
     return tuple(_read_items(words, int(voice))), ()
 
 
@@ -137,17 +138,28 @@ def _settings(measure: Measure, before: Measure | None) -> Iterator[str]:
 
 
 def _items(events: list[Event]) -> Iterator[str]:
-    def timing(event: Event) -> tuple[Fraction, bool, Fraction]:
-        return event.onset, event.grace == "none", event.duration
+    def timing(event: Event) -> tuple[Fraction, Fraction]:
+        return event.onset, event.duration * (event.grace == "none")
 
     cursor, last_duration = Fraction(0), None
-    for (onset, takes_time, duration), group in groupby(sorted(events, key=timing), timing):
+    for (onset, time_taken), group in groupby(sorted(events, key=timing), timing):
         if onset != cursor:
             yield f"@{onset}"
-        notes = ("+" if takes_time else " ").join(map(_note, group)).split()
-        yield notes[0] + (f":{duration}" if duration != last_duration else "")
-        yield from notes[1:]
-        cursor, last_duration = onset + duration * takes_time, duration
+        for chord in [list(group)] if time_taken else [[grace] for grace in group]:
+            duration = chord[0].duration
+            yield "+".join(map(_note, chord)) + (
+                f":{duration}" if duration != last_duration else ""
+            )
+            last_duration = duration
+        cursor = onset + time_taken
+
+
+def _directions(directions: Sequence[Direction]) -> Iterator[str]:
+    by_voice = sorted(directions, key=lambda direction: direction.voice or 0)
+    for voice, group in groupby(by_voice, lambda direction: direction.voice):
+        if voice:
+            yield f"V{voice}"
+        yield from (f"{_HAIRPINS.get(one.value, one.value)}@{one.onset}" for one in group)
 
 
 def _note(event: Event) -> str:
@@ -212,6 +224,17 @@ def _read_items(words: list[str], voice: int) -> Iterator[Event]:
         chord = [_read_note(note, cursor, duration, voice) for note in notes.split("+")]
         yield from chord
         cursor += duration * any(event.grace == "none" for event in chord)
+
+
+def _read_directions(words: list[str]) -> Iterator[Direction]:
+    voice = None
+    for word in words:
+        if found := _VOICE.fullmatch(word):
+            voice = int(found[1])
+            continue
+        sign, onset = _match(_DIRECTION, word, "dynamic such as p@0").groups()
+        value = next((name for name, hairpin in _HAIRPINS.items() if hairpin == sign), sign)
+        yield Direction(Fraction(onset), value, voice)
 
 
 def _read_note(text: str, onset: Fraction, duration: Fraction, voice: int) -> Event:

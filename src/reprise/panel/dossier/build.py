@@ -84,7 +84,7 @@ def _measure(score: Score, row: int, voices: dict[tuple[int, int], int]) -> Meas
         Direction(
             score.quarters(direction.onset - start),
             _SAME_DYNAMIC.get(direction.value, direction.value),
-            voices.get((direction.staff, direction.voice)),
+            voices.get((direction.staff, direction.voice)) or _top_voice(voices, direction.staff),
         )
         for direction in score.directions
         if start <= direction.onset < end and direction_kind(direction.value)
@@ -94,11 +94,16 @@ def _measure(score: Score, row: int, voices: dict[tuple[int, int], int]) -> Meas
         metre=(int(bar["numerator"]), int(bar["denominator"])),
         signature=int(bar["key"]),
         events=events or (Event(Fraction(0), length, 1, None),),
-        directions=tuple(dict.fromkeys(directions)),  # staves may each repeat a voiceless one
+        directions=tuple(dict.fromkeys(directions)),
         left="repeat_start" if bar["repeat_start"] else "regular" if row else "none",
         right=_right_barline(score, row),
         volta=VOLTAS[min(bar["volta"], len(VOLTAS) - 1)],
     )
+
+
+def _top_voice(voices: dict[tuple[int, int], int], staff: int) -> int | None:
+    """A dossier has no staves, so a staff's dynamic goes to its first voice."""
+    return next((number for pair, number in voices.items() if pair[0] == staff), None)
 
 
 def _right_barline(score: Score, row: int) -> str:

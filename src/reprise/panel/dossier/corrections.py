@@ -1,7 +1,7 @@
 """A reviewer's corrections, written in the notation of the text rendering."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -41,15 +41,21 @@ def _applied(correction: Correction, measure: Measure) -> Measure:
     new_events, new_directions = read_line(correction.now) if correction.now else ((), ())
     if (old_events, old_directions) == (new_events, new_directions):
         raise ValueError("`was` and `now` do not differ")
-    if not {*old_events, *old_directions} <= {*measure.events, *measure.directions}:
+    present = Counter([*measure.events, *measure.directions])
+    if not Counter([*old_events, *old_directions]) <= present:
         held = "; ".join(write_lines(measure.events, measure.directions))
         raise ValueError(f"it does not hold '{correction.was}'. It holds: {held}")
     return replace(
         measure,
-        events=_without(measure.events, old_events) + new_events,
-        directions=_without(measure.directions, old_directions) + new_directions,
+        events=_swapped(measure.events, old_events, new_events),
+        directions=_swapped(measure.directions, old_directions, new_directions),
     )
 
 
-def _without(items: tuple[Item, ...], unwanted: tuple[Item, ...]) -> tuple[Item, ...]:
-    return tuple((Counter(items) - Counter(unwanted)).elements())
+def _swapped(items: Sequence[Item], old: Sequence[Item], new: Sequence[Item]) -> tuple[Item, ...]:
+    """In place, because grace notes have an order."""
+    kept, place = list(items), len(items)
+    for item in old:
+        place = kept.index(item)
+        del kept[place]
+    return (*kept[:place], *new, *kept[place:])

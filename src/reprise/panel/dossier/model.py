@@ -5,7 +5,7 @@ as it is made (ValueError), so no free text can travel in a dossier.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
@@ -96,11 +96,11 @@ class Measure:
         _one_of(VOLTAS, self.volta, "ending")
         if min(self.length, *self.metre) <= 0:
             raise ValueError("a measure's length and metre must be above zero")
-        for name in ("events", "directions"):
-            items = sorted(getattr(self, name), key=lambda item: item.order())
-            if not all(0 <= item.onset <= self.length for item in items):
-                raise ValueError(f"an onset lies outside its measure of {self.length} quarters")
-            object.__setattr__(self, name, tuple(items))
+        onsets = [item.onset for items in (self.events, self.directions) for item in items]
+        if not all(0 <= onset <= self.length for onset in onsets):
+            raise ValueError(f"an onset lies outside its measure of {self.length} quarters")
+        object.__setattr__(self, "events", _in_order(self.events))
+        object.__setattr__(self, "directions", tuple(sorted(self.directions, key=Direction.order)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,6 +161,14 @@ def direction_kind(value: str) -> str | None:
 
 def full_length(metre: tuple[int, int]) -> Fraction:
     return Fraction(4 * metre[0], metre[1])
+
+
+def _in_order(events: Sequence[Event]) -> tuple[Event, ...]:
+    """The published order, except that the grace notes before one note stay in theirs."""
+    graces = [event for event in events if event.grace != "none"]
+    as_played = iter(sorted(graces, key=lambda event: (event.onset, event.voice)))
+    ordered = sorted(events, key=Event.order)
+    return tuple(event if event.grace == "none" else next(as_played) for event in ordered)
 
 
 def _one_of(accepted: Collection[str], value: str, kind: str) -> None:

@@ -87,7 +87,7 @@ function propose(element) {
   const { was, now, reason } = form.elements;
   const caseId = element.closest("article").dataset.case;
   const bar = idOf(element.closest(".measure"));
-  was.value = now.value = element.matches(".mNum") ? "" : musicOf(element).events[rowOf(element)];
+  was.value = now.value = element.matches(".bar-label") ? "" : musicOf(element).events[rowOf(element)];
   reason.value = "";
   one("#where").textContent = `${caseId}, bar ${bar}`;
   form.onsubmit = ({ submitter }) => {
@@ -113,7 +113,7 @@ addEventListener("beforeunload", (event) => {
 
 addEventListener("click", (event) => {
   const { target } = event;
-  const written = target.closest(".note, .rest, .mNum");
+  const written = target.closest(".note, .rest, .bar-label");
   if (written) {
     propose(written);
   } else if (target.matches(".play")) {
