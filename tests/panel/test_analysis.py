@@ -24,6 +24,7 @@ from tests.panel.studies import (
     collect,
     guess_reply,
     ideal,
+    system,
     write_study,
 )
 
@@ -91,6 +92,15 @@ def test_gates_that_cannot_apply_are_never_true(lab):
     statistics = result_of(lab, ideal, cases=cases, runs=1)
     not_applicable = ["repeatability", "dispersion", "identification", "anchor"]
     assert unmet(statistics) == dict.fromkeys(not_applicable, "n/a") | {"expansion": False}
+
+
+def test_one_system_rating_one_case_is_a_study_too(lab):
+    alone = {"only": system("North") | {"tasks": "analysis"}}
+    waivers = {"balance": "A first try", "controls": "A first try"}
+    statistics = result_of(lab, ideal, cases=case_list()[:1], systems=alone, waivers=waivers)
+    assert (statistics["within"]["only"]["alpha"], statistics["pooled"]["alpha"]) == (1, None)
+    assert gate_metrics(statistics)["identification"] == "n/a"
+    assert [text.get_text() for text in draw(statistics).axes[2].texts] == [" 0 of 0"]
 
 
 @pytest.mark.parametrize(("bound", "passes"), [("estimate", True), ("lower", False)])

@@ -111,7 +111,7 @@ def test_a_correction_becomes_a_new_version(lab):
 
 
 def test_balance_and_controls_are_met_or_waived_on_the_record(lab):
-    lopsided = {"systems": {"a": system("North"), "b": system("north"), "c": system("South")}}
+    lopsided = {"systems": {"a": system("North"), "b": system("north."), "c": system("South")}}
     cases = [
         case | {"label": "march" if case["role"] == "anchor" else "waltz"} for case in case_list()
     ]

@@ -57,6 +57,9 @@ def test_the_firewall_finds_each_planted_name_and_quotes_none():
         with pytest.raises(FirewallError, match=r"\(leaky\)") as error:
             enforce_anonymity({"clean": clean, "leaky": f"{clean}\n{leak}"}, cases)
         assert leak not in str(error.value)
+    for leak in ("Mozart", "K156"):  # as a file's metadata gives them
+        with pytest.raises(FirewallError, match="leaky"):
+            enforce_anonymity({"leaky": leak}, [case("W. A. Mozart K. 156", "Quartett", None)])
     with pytest.raises(FirewallError, match="catalogue number"):
         enforce_anonymity({"leaky": "from opus 59"}, cases)
 

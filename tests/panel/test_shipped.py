@@ -83,7 +83,8 @@ def test_from_a_folder_of_scores_to_gates_and_a_review_packet(lab, scores):
 
     key, declaration = study.folder.root / "cases.yaml", study.folder.root / "study.yaml"
     confirmed = key.read_text().replace("confirmed: false", "confirmed: true")
-    key.write_text(confirmed.replace("composer:\n", "composer: Mozart\n"))
+    named = confirmed.replace("composer:\n", "composer: Mozart\n")
+    key.write_text(named.replace("work:\n", "work: K. 458\n"))
     declaration.write_text(declaration.read_text() + "  controls: There is none.\n")
     assert "melody alone picks out 2 of 2 dossiers among 2" in command("panel", "freeze", "mine")
     assert "Rule-based controls" in command("stage", "gates", "mine")

@@ -14,10 +14,11 @@ FIGURES = "reports/panel"
 
 
 def digest(name: str) -> str:
-    """Covers what the stages read and git may not hold: the key, sheets and users' own files."""
+    """Covers the ledger, and what git may not hold: the key, the sheets and users' own files."""
     study = load_study(name)
     places = [cases.FILE, f"versions/{study.version}/adjudication", *sorted(inputs_of(study))]
-    return digests.of_json([_digest_of(study.folder.find(place)) for place in places])
+    ledger = home.lab_root() / "ledger" / "calls" / study.name / study.version
+    return digests.of_json([_digest_of(path) for path in (ledger, *map(study.folder.find, places))])
 
 
 def inputs_of(study: Study) -> set[str]:

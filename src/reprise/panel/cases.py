@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, RootModel, model_validator
+from pydantic import AfterValidator, Field, RootModel, model_validator
 
 from reprise.errors import RepriseError
 from reprise.evidence import declarations
@@ -12,6 +12,7 @@ from reprise.panel.dossier import Correction
 from reprise.panel.study import Name, OneOrMore, Study, Text
 
 FILE = "cases.yaml"
+MAX_CASES = 2000
 
 
 class Aliases(Declaration):
@@ -41,7 +42,7 @@ class Case(Declaration):
 
     label: Name | None = None  # one of the rubric's statuses
     labelled_by: Text | None = None
-    familiarity: Name | None = None
+    familiarity: Annotated[Name, AfterValidator(str.lower)] | None = None
     note: Text | None = None
 
     @model_validator(mode="after")
@@ -60,7 +61,7 @@ class Case(Declaration):
         return [name for name in (getattr(self, field), *getattr(self.aliases, field)) if name]
 
 
-class _Cases(RootModel[Annotated[list[Case], Field(min_length=1, max_length=2000)]]):
+class _Cases(RootModel[Annotated[list[Case], Field(max_length=MAX_CASES)]]):
     pass
 
 
@@ -71,7 +72,9 @@ def load_cases(study: Study) -> list[Case]:
             f"{path} is missing. It is the identity key, which stays out of git until its owner "
             "publishes it with `git add -f`. Copy it from the lab that made the study."
         )
-    cases = declarations.load(path, _Cases).root
+    if not (listed := declarations.read_yaml(path)):
+        raise RepriseError(f"{path} lists no case yet.")
+    cases = declarations.check(listed, _Cases, path).root
     if repeated := [name for name, n in Counter(case.id for case in cases).items() if n > 1]:
         raise RepriseError(f"{path} uses an id more than once: {', '.join(repeated)}.")
     if not any(case.role == "target" for case in cases):

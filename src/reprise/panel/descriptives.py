@@ -1,8 +1,8 @@
 """What the valid analyses say besides their scores: statuses and self-reported recognition."""
 
 import statistics
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from reprise.panel.cases import Case
@@ -17,12 +17,13 @@ TIE = "(tie)"
 def statuses(study: Study, cases: Sequence[Case], analyses: Mapping[Slot, Any]) -> dict[str, Any]:
     systems, assessed = study.performing("analysis"), study.assessed("analysis")
 
+    given: dict[tuple, list] = defaultdict(list)  # by system and case, and by system alone
+    for slot, reply in analyses.items():
+        for key in ((slot.system, slot.case), (slot.system, None)):
+            given[key].append(reply["status_distribution"])
+
     def table(among: Sequence[str], case: str | None = None) -> dict[str, Any]:
-        rows = [
-            reply["status_distribution"]
-            for slot, reply in analyses.items()
-            if slot.system in among and case in (None, slot.case)
-        ]
+        rows = [row for system in among for row in given[system, case]]
         likeliest = Counter(map(_likeliest, rows))
         names = list(study.rubric.statuses)
         return {
@@ -67,7 +68,7 @@ def self_reports(
 
 def numeric(values: Iterable[float]) -> dict[str, Any]:
     numbers = list(values)
-    summaries = {
+    summaries: dict[str, Callable] = {
         "mean": statistics.fmean,
         "median": statistics.median,
         "minimum": min,

@@ -42,14 +42,14 @@ def enforce_anonymity(prompts: Mapping[str, str], cases: Sequence[Case]) -> dict
 
 
 def _composer_patterns(case: Case) -> Iterator[str]:
-    for name in case.names("composer"):
-        words = normalised(name).split()
-        if not words:
+    """Each part of the name by itself, and a long one with any ending, as in "Mozartian"."""
+    for name in map(normalised, case.names("composer")):
+        if not name:
             raise FirewallError(f"A name of the composer of {case.id} has no letters.")
-        yield _as_words(" ".join(words))
-        surname = normalised(re.split(r"[,(]", name)[0]).split()[-1:]
-        if distinctive_words("".join(surname)):
-            yield _as_words(surname[0]) + ("" if len(surname[0]) < 5 else rf"|\b{surname[0]}")
+        yield _as_words(name)
+        surname = [word for word in name.split() if word.isalpha() and len(word) > 2][-1:]
+        for word in distinctive_words(name).union(surname):
+            yield rf"\b{word}" if len(word) > 4 else _as_words(word)
 
 
 def _title_patterns(case: Case) -> Iterator[str]:
@@ -62,7 +62,7 @@ def _title_patterns(case: Case) -> Iterator[str]:
 
 
 def _numbers(case: Case) -> Iterator[tuple[str, ...]]:
-    for name in case.names("work"):
+    for name in (*case.names("work"), *case.names("composer"), *case.names("movement")):
         for number in catalogue_numbers(normalised(name)):
             is_like_a_pitch = number[0] == "d" and len(number[1]) == 1
             if not is_like_a_pitch:

@@ -1,5 +1,6 @@
 """The gates that a panel must pass before it is worth expanding. A false gate is a result."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -86,11 +87,12 @@ def _dispersion(study: Study, cues: list[str]) -> Gate:
     limits = study.thresholds
     if study.models and study.runs < 2:
         return Gate("n/a", "Only repeatable systems count, and one run cannot show any.")
+    needed = limits.dispersed_cues or math.ceil(2 * len(study.rubric.cues) / 3)
     who = f"repeatable systems from {limits.providers} providers" if study.models else "controls"
     return Gate(
-        len(cues) >= limits.dispersed_cues,
+        len(cues) >= needed,
         f"{len(cues)} of {len(study.rubric.cues)} cues span {limits.span:g} points in "
-        f"{limits.systems} {who}. Needed: {limits.dispersed_cues}.",
+        f"{limits.systems} {who}. Needed: {needed}.",
     )
 
 

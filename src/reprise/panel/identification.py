@@ -1,6 +1,6 @@
 """What the identification probes found: hits, false guesses and abstentions."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -27,7 +27,11 @@ def identification(
     everyone = [
         Probe(slot, reply["identification"], levels.get(slot)) for slot, reply in replies.items()
     ]
-    probes = [probe for probe in everyone if probe.slot.system in study.assessed("identification")]
+    assessed = study.assessed("identification")
+    probes = [probe for probe in everyone if probe.slot.system in assessed]
+    of_case = defaultdict(list)
+    for probe in probes:
+        of_case[probe.slot.case].append(probe)
     targets = {case.id: case.familiarity for case in cases if case.role == "target"}
     on_targets = [probe for probe in probes if probe.slot.case in targets]
     return _summary(probes) | {
@@ -37,9 +41,7 @@ def identification(
             for system in study.performing("identification")
         },
         "by_case": {
-            case.id: {"role": case.role}
-            | _case_summary(study, [probe for probe in probes if probe.slot.case == case.id])
-            for case in cases
+            case.id: {"role": case.role} | _case_summary(study, of_case[case.id]) for case in cases
         },
         "by_familiarity": {
             group: _summary([probe for probe in on_targets if targets[probe.slot.case] == group])

@@ -31,7 +31,7 @@ class Library:
         self._scores: dict[str, Score] = {}
 
     def dossiers(self) -> Dossiers:
-        built = {}
+        built: dict[tuple[str, Transposition], Dossier] = {}
         for case in self.cases:
             try:
                 versions = self._versions(case)

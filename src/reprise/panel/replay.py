@@ -130,7 +130,7 @@ def _verified_run(
         "adapter_sha256": archive.json("run-matrix.json")["models"][slot.system]["adapter_sha256"],
         "rendered_prompt_sha256": digests.of_bytes(protocol.prompt(slot).encode()),
     }
-    expected = {
+    expected: dict[str, dict] = {
         f"{outputs}/.claims/{slot.task}/{stem(slot)}.attempt.json": in_lock
         | {"sequence": sequence},
         f"{base}.run.json": in_lock | inputs | outcome,

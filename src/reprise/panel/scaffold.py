@@ -37,6 +37,7 @@ _PRIVATE = f"""\
 _HEADER = """\
 # The identity key. Git ignores this file, so keep a copy somewhere safe.
 # Check each case against its score, fill in what is empty, and set `confirmed: true` or delete it.
+# Give one well-known piece `role: anchor`, to test the identification probe.
 # A case looks like this:
 #   - {id: CASE-7KQ2, score: ../../scores/sonata.musicxml, candidate: "42", label: STATUS,
 #      composer: NAME, work: TITLE, movement: "1"}
@@ -125,19 +126,17 @@ def _proposal(entry: Entry) -> dict[str, Any]:
         "role": "target",
         "label": _TONIC if best.on_tonic else _OFF_TONIC,
         "labelled_by": "reprise returns",
-        **_identity(score, entry.name),
+        **_identity(score),
         "note": "; ".join(notes),
     }
 
 
-def _identity(score: Score, name: str) -> dict[str, str | None]:
-    known = score.metadata
-    return {
-        "composer": known.get("composer") or None,
-        "work": known.get("title") or Path(name).name.split(".")[0],
-        "movement": known.get("movement") or None,
-        "familiarity": None,
-    }
+def _identity(score: Score) -> dict[str, str | None]:
+    """Many files give the work's title as that of the movement. What is missing stays empty."""
+    titles = (score.metadata.get(field) for field in ("title", "movement"))
+    work, movement, *_ = (*filter(None, titles), None, None)
+    composer = score.metadata.get("composer") or None
+    return {"composer": composer, "work": work, "movement": movement, "familiarity": None}
 
 
 def _opaque_ids() -> Iterator[str]:
@@ -163,6 +162,6 @@ def _adapt(path: Path, collections: list[str], builtin: bool) -> None:
 
 def _yaml(value: object) -> str:
     writer, text = YAML(), io.StringIO()
-    writer.width = 100
+    writer.width = 1000
     writer.dump(value, text)
     return text.getvalue()

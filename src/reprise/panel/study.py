@@ -1,5 +1,6 @@
 """A study is a folder of declarations. This module reads its `study.yaml`."""
 
+import unicodedata
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -85,9 +86,9 @@ class System(Declaration):
 class Dossiers(Declaration):
     """Several renderings or transpositions are crossed as conditions; the first is primary."""
 
-    rendering: Annotated[tuple[Rendering, ...], OneOrMore] = Field(("text",), min_length=1)
+    rendering: Annotated[tuple[Rendering, ...], OneOrMore] = Field(default=("text",), min_length=1)
     transposition: Annotated[tuple[Transposition, ...], OneOrMore] = Field(
-        ("seeded",), min_length=1
+        default=("seeded",), min_length=1
     )
     proportion: Literal["rounded", "exact"] = "rounded"
 
@@ -98,21 +99,21 @@ class Dossiers(Declaration):
 
 
 class Seeds(Declaration):
-    schedule: int = Field(1, ge=0)
-    transposition: int = Field(2, ge=0)
-    within: int = Field(3, ge=0)
-    across: int = Field(4, ge=0)
+    schedule: int = Field(default=1, ge=0)
+    transposition: int = Field(default=2, ge=0)
+    within: int = Field(default=3, ge=0)
+    across: int = Field(default=4, ge=0)
 
 
 class Thresholds(Declaration):
-    alpha: float = Field(0.67, le=1)
+    alpha: float = Field(default=0.67, le=1)
     alpha_bound: Literal["estimate", "lower"] = "estimate"  # which must reach `alpha`
     within_one: Share = 0.9
-    mean_difference: float = Field(0.5, ge=0)
+    mean_difference: float = Field(default=0.5, ge=0)
     systems: Count = 2  # that must be repeatable, and that must disperse a cue
     providers: Count = 2  # among those systems
-    span: float = Field(2, gt=0)
-    dispersed_cues: Count = 4
+    span: float = Field(default=2, gt=0)
+    dispersed_cues: Count | None = None  # if not given, two thirds of the cues
 
 
 class PostHoc(Declaration):
@@ -168,11 +169,11 @@ class Study(Declaration):
     version: Name  # of the dataset
     rubric: Rubric
     systems: dict[Name, System] = Field(min_length=1, max_length=50)
-    runs: Count = Field(3, le=99)
+    runs: Count = Field(default=3, le=99)
     contract: Contract = Contract()
     dossiers: Dossiers = Dossiers()
     seeds: Seeds = Seeds()
-    replicates: Count = Field(2000, le=100_000)
+    replicates: Count = Field(default=2000, le=100_000)
     thresholds: Thresholds = Thresholds()
     reference: Annotated[tuple[Text, ...], OneOrMore] = ()  # sources or paths, for the leak audit
     waivers: dict[Literal["balance", "controls"], Text] = Field(default_factory=dict)
@@ -216,9 +217,10 @@ class Study(Declaration):
         return [name for name in self.performing(task) if name in self.models or not self.models]
 
     def provider_of(self, name: str) -> str:
-        """Each built-in control is a method of its own."""
+        """However it is typed, "Open AI" is one provider. Each built-in control is its own."""
         system = self.systems[name]
-        return (system.provider or f"built-in {system.builtin}").casefold()
+        typed = unicodedata.normalize("NFKC", system.provider or f"builtin {system.builtin}")
+        return "".join(filter(str.isalnum, typed.casefold()))
 
     def post_hoc_reading(self) -> "Study | None":
         if not self.post_hoc:

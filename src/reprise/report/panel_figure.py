@@ -87,7 +87,7 @@ def _interval(axes: Axes, height: float, found: Statistics, colour: str) -> floa
     if alpha is None:
         axes.text(1.02, height, "undef.", color=colour, va="center")
         return 1
-    if lo is not None:
+    if lo is not None and hi is not None:
         axes.hlines(height, lo, hi, color=colour)
     axes.plot(alpha, height, "o", color=colour)
     is_complete = found.get("availability", {}).get("complete", True)

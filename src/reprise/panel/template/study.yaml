@@ -26,11 +26,11 @@ rubric:
     tonic_double_return: It begins here, with the opening music and the home key together.
   controls: [tonic_double_return, off_tonic_recapitulation]
 
-# Check the models and enter today's prices (dollars per million tokens) before the preflight:
-#   price: {input: 0.0, output: 0.0}
 systems:
   openai:
     provider: OpenAI
+    # Check each model's name, and add today's dollars per million tokens to each endpoint to get
+    # an estimate and a cap: `price: {input: ..., output: ...}`.
     endpoint: {api: responses, model: gpt-5.6-sol, effort: high, verbosity: low}
   anthropic:
     provider: Anthropic
