@@ -8,7 +8,7 @@ from reprise.panel.theory.landmarks import Position
 from reprise.scores.score import Score
 from reprise.scores.sounding import sounding_notes
 
-MOST_BARS = 3000  # the work grows with their square
+MOST_BARS = 2500  # the work grows with their square
 
 _SLICES = 12  # of half a bar, so that twos and threes both divide it
 _HARMONY, _TUNE, _RHYTHM = 0.45, 0.35, 0.2

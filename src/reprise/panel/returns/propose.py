@@ -91,12 +91,10 @@ def _rotation(runs: np.ndarray) -> np.ndarray:
     """
     bars = runs.shape[1]
     match = phrases(runs[1:, bars // 3 :], 3).max(axis=0)
-    best = match.copy()
-    for drift in range(1, bars):
-        weight = 1 - drift / bars
-        best[:, drift:] = np.maximum(best[:, drift:], weight * match[:, :-drift])
-        best[:, :-drift] = np.maximum(best[:, :-drift], weight * match[:, drift:])
-    return best.mean(axis=0)
+    drift = np.arange(match.shape[1], dtype=match.dtype) / bars
+    from_earlier = np.maximum.accumulate(match + drift, axis=1) - drift
+    from_later = np.maximum.accumulate((match - drift)[:, ::-1], axis=1)[:, ::-1] + drift
+    return np.maximum(from_earlier, from_later).mean(axis=0)
 
 
 def _described(match: Match, likeness: Likeness, layout: Layout) -> Return:
