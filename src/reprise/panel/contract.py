@@ -114,9 +114,10 @@ def _fits_level(guess: dict[str, Any]) -> bool:
 
 
 def _evidence(cite_directions: bool) -> Shape:
+    kinds = "bar or direction" if cite_directions else "bar"
     in_dossier = Rule(
         "evidence",
-        "`evidence_ids` is a list, perhaps empty, of different bar or direction identifiers "
+        f"`evidence_ids` is a list, perhaps empty, of different {kinds} identifiers "
         "that occur in the dossier, each a string of its own and never a range.",
         ("evidence", "dossier"),
         _count_stray_citations,
