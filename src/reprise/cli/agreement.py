@@ -30,8 +30,8 @@ def agreement(
     missing: Annotated[list[str] | None, _option("MARKS", "What marks a missing rating.")] = None,
     order: Annotated[list[str] | None, _option("LABELS", "A scale's labels, lowest first.")] = None,
     decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark.")] = None,
-    letter_case: Annotated[
-        Literal["keep", "ignore"] | None, typer.Option(help="For labels that differ only in case.")
+    spelling: Annotated[
+        Literal["exact", "loose"] | None, typer.Option(help="Loose makes C, c and C. one label.")
     ] = None,
     sheet: Annotated[str | None, _option("NAME", "The sheet of a workbook.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 1701,
@@ -54,7 +54,7 @@ def agreement(
         missing=_listed(missing) if missing else None,
         order=_listed(order),
         decimal=decimal,
-        letter_case=letter_case,
+        spelling=spelling,
     )
     summary = summarise(read_ratings(ratings, level, options), seed=seed, replicates=replicates)
     typer.echo(json.dumps(summary, indent=2) if as_json else describe(summary))

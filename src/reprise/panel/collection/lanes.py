@@ -46,8 +46,8 @@ class Lane:
                 self._trials.discard(slot)
             if result.cause == "denied":
                 self.trouble = result.detail
-            elif result.cause == "busy" and left >= self._paused_at:  # one pause for each burst
-                self._back_off(result, time)
+            elif result.cause == "busy":
+                self._back_off(result, left, time)
         elif result.status in ANSWERED:
             self._pauses = 0
             # An answer to an older call says nothing of whether new ones are taken.
@@ -58,12 +58,14 @@ class Lane:
         elif len(self._trials) == TRIALS and self._trials.isdisjoint(self._flying):
             self.trouble = self.trouble or f"{TRIALS} calls in a row failed: {result.detail}"
 
-    def _back_off(self, result: Unsent, time: float) -> None:
-        asked = max(0.0, result.retry_after_seconds)
-        exhausted = self._pauses >= len(PAUSES_SECONDS) and not self._flying
-        if exhausted or asked > _LONGEST_PAUSE_SECONDS:
+    def _back_off(self, result: Unsent, left: float, time: float) -> None:
+        pause = max(0.0, result.retry_after_seconds)
+        if left >= self._paused_at:  # calls that left together count as one try
+            pause = max(pause, PAUSES_SECONDS[min(self._pauses, len(PAUSES_SECONDS) - 1)])
+            self._pauses += 1
+            self._paused_at = time
+        self.ready_at = max(self.ready_at, time + pause)
+        # While a call is in flight, the provider may only be asking for fewer at a time.
+        exhausted = self._pauses > len(PAUSES_SECONDS) and not self._flying
+        if exhausted or pause > _LONGEST_PAUSE_SECONDS:
             self.trouble = result.detail
-        pause = PAUSES_SECONDS[min(self._pauses, len(PAUSES_SECONDS) - 1)]
-        self.ready_at = max(self.ready_at, time + max(pause, asked))
-        self._pauses += 1
-        self._paused_at = time

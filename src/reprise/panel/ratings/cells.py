@@ -10,8 +10,8 @@ from reprise.evidence.declarations import unknown
 from reprise.panel.ratings.options import Options
 from reprise.stats.levels import Level
 
-_WRITTEN_BY_PROGRAMS = {"na", "nan", "null", "#n/a", "<na>"}
-MARKS = _WRITTEN_BY_PROGRAMS | {
+_NULLS = {"na", "nan", "null", "#n/a", "<na>"}  # as programs write them
+MARKS = _NULLS | {
     "n/a",
     "n.a.",
     "none",
@@ -30,7 +30,7 @@ _MISSING_CODES = (-9999, -999, -99, 99, 999, 9999)
 def ratings_of(cells: pd.Series, level: Level, options: Options) -> np.ndarray:
     """A number for each cell, and NaN for a missing rating."""
     texts = cells[cells.ne("")].drop_duplicates()  # each once, under its first line
-    marks = _WRITTEN_BY_PROGRAMS if options.missing is None else map(str.lower, options.missing)
+    marks = _NULLS if options.missing is None else map(str.lower, options.missing)
     listed = texts.str.lower().isin([label.lower() for label in options.order])
     texts = texts[listed | ~texts.str.lower().isin(list(marks))]
     doubtful = texts.str.lower().isin(MARKS if options.missing is None else [])
@@ -48,23 +48,28 @@ def ratings_of(cells: pd.Series, level: Level, options: Options) -> np.ndarray:
 
 def labels_of(cells: pd.Series, options: Options) -> pd.Series:
     """`C` and `c` may be a slip, or two keys, so only the user can say whether they are one."""
-    spelled = {
-        text: " ".join(unicodedata.normalize("NFC", text).split()) for text in cells.unique()
-    }
-    if options.letter_case == "ignore":
-        spelled = {text: label.casefold() for text, label in spelled.items()}
+    spell = _loosely if options.spelling == "loose" else _exactly
+    spelled = {text: spell(text) for text in cells.unique()}
     seen: dict[str, str] = {}
-    for label in spelled.values() if options.letter_case is None else ():
-        if (twin := seen.setdefault(label.casefold(), label)) != label:
+    for label in spelled.values() if options.spelling is None else ():
+        if (twin := seen.setdefault(_loosely(label), label)) != label:
             raise RepriseError(
-                f"'{twin}' and '{label}' differ only in case. Give --letter-case ignore if they "
-                "are the same, or --letter-case keep if they are not."
+                f"'{twin}' and '{label}' are nearly the same. Give --spelling loose if they are "
+                "one label, or --spelling exact if they are two."
             )
     return cells.map(spelled)
 
 
+def _exactly(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+
+
+def _loosely(text: str) -> str:
+    return unicodedata.normalize("NFKC", _exactly(text)).casefold().removesuffix(".")
+
+
 def _places(texts: pd.Series, options: Options) -> np.ndarray:
-    spell = str if options.letter_case == "keep" else str.casefold
+    spell = _exactly if options.spelling == "exact" else _loosely
     order = {spell(label): place for place, label in enumerate(options.order)}
     if len(order) < len(options.order):
         raise RepriseError("--order has a label twice.")

@@ -17,4 +17,4 @@ class Options:
     missing: Sequence[str] | None = None  # marks for a missing rating, besides a blank
     order: Sequence[str] = ()  # the labels of an ordinal scale, lowest first
     decimal: Literal[".", ","] | None = None
-    letter_case: Literal["keep", "ignore"] | None = None
+    spelling: Literal["exact", "loose"] | None = None  # whether `C`, `c` and `C.` are one label

@@ -41,8 +41,10 @@ def _ratings(sheet: pd.DataFrame, layout: Layout, level: Level, options: Options
     cells = sheet[layout.values].stack().droplevel(1)
     values = ratings_of(cells, level, options).reshape(len(sheet), -1)
     rated = ~np.isnan(values).all(axis=1)
+    if not rated.any():
+        raise RepriseError(f"there are no ratings under {', '.join(layout.values)}.")
     values = values[rated]
-    columns = [layout.block, layout.by, *layout.unit]
+    columns = [layout.block, layout.by, *sorted(layout.unit)]
     naming = list(dict.fromkeys(name for name in columns if name is not None))
     labels = _labels(sheet[rated], [*naming, *filter(None, [layout.rater])], options)
     units = _units(labels, naming, layout)
@@ -62,7 +64,7 @@ def _ratings(sheet: pd.DataFrame, layout: Layout, level: Level, options: Options
 def _labels(sheet: pd.DataFrame, names: list[str], options: Options) -> pd.DataFrame:
     for name in names:
         for line, label in sheet[name].drop_duplicates().items():
-            if not label:
+            if label in ("", "NaN", "#N/A"):
                 raise RepriseError(f"line {line} has ratings, but nothing under '{name}'.")
             if is_summary(label):
                 raise RepriseError(
@@ -99,7 +101,7 @@ def _units(labels: pd.DataFrame, naming: list[str], layout: Layout) -> np.ndarra
 
 
 def _packed(units: np.ndarray, values: np.ndarray) -> np.ndarray:
-    counts = np.bincount(units, minlength=1)
+    counts = np.bincount(units)
     if counts.max() < 2:
         raise RepriseError("no unit has two ratings, so there is no agreement to measure.")
     if len(counts) * counts.max() > 5 * MAX_CELLS:

@@ -63,7 +63,8 @@ def describe(summary: dict[str, Any]) -> str:
         }
     width = max(map(len, rows))
     raters = columns["rater"] or ", ".join(columns["values"])
-    units = ", ".join(columns["unit"]) or "rows"
+    naming = dict.fromkeys([columns["block"], columns["by"], *columns["unit"]])
+    units = ", ".join(filter(None, naming)) or "one a row"
     blocks = f"blocks ({columns['block']})" if columns["block"] else "units"
     lines = [
         f"{summary['ratings']:,} ratings of {summary['units']:,} units ({units}) "
@@ -73,6 +74,8 @@ def describe(summary: dict[str, Any]) -> str:
         "",
         f"95% intervals from {summary['replicates']:,} resamples of {summary['blocks']:,} {blocks}.",
     ]
+    if alone := summary["availability"]["units_by_count"][1]:
+        lines.insert(1, f"Units with one rating, and so no pair to compare: {alone:,}")
     if summary["blocks"] < FEW_BLOCKS:
         lines.append(f"With fewer than {FEW_BLOCKS}, such intervals tend to be too narrow.")
     return "\n".join(lines)

@@ -1,0 +1,127 @@
+"""A provider on loopback, which speaks all three APIs, misbehaves on demand and counts requests."""
+
+import json
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+NOT_SAMPLED = (400, 401, 402, 403, 404, 413, 422, 429, 529)
+SECRET = "a reply that must stay unseen"
+
+
+@dataclass
+class Request:
+    number: int  # from 0, in order of arrival
+    path: str
+    headers: dict
+    body: dict
+    flying: int  # this one included
+    time: float
+    sampled: bool = True
+
+    @property
+    def prompt(self):
+        return self.body.get("input") or self.body["messages"][0]["content"]
+
+
+@dataclass
+class Answer:
+    code: int = 200
+    text: str = SECRET
+    delay: float = 0
+    changes: dict = field(default_factory=dict)  # to the top level of a successful reply
+    body: bytes | None = None  # in place of all that
+    headers: dict = field(default_factory=dict)
+    fault: str | None = None  # "drop" before the headers, "cut" halfway, or "drip" without end
+
+
+class Provider(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def __init__(self, script=lambda request: Answer()):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.script = script
+        self.requests = []
+        self.flying = 0
+        self.changed = threading.Condition()
+        self.url = f"http://127.0.0.1:{self.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    @property
+    def samples(self):
+        """How often each model has been given each prompt, and has taken it."""
+        return Counter((r.body["model"], r.prompt) for r in self.requests if r.sampled)
+
+    def wait_for(self, requests):
+        with self.changed:
+            assert self.changed.wait_for(lambda: len(self.requests) >= requests, timeout=120)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        try:
+            body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        except ValueError:
+            return  # its sender was killed
+        server, headers = self.server, {name.lower(): v for name, v in self.headers.items()}
+        with server.changed:
+            server.flying += 1
+            request = Request(
+                len(server.requests), self.path, headers, body, server.flying, time.monotonic()
+            )
+            server.requests.append(request)
+            server.changed.notify_all()
+        answer = server.script(request)
+        request.sampled = answer.code not in NOT_SAMPLED
+        time.sleep(answer.delay)
+        with server.changed:
+            server.flying -= 1
+        if answer.fault != "drop":
+            with suppress(OSError):
+                self._reply(request, answer)
+
+    def _reply(self, request, answer):
+        error = {"error": {"message": answer.text}}
+        reply = _success(request, answer.text) | answer.changes if answer.code == 200 else error
+        data = json.dumps(reply).encode() if answer.body is None else answer.body
+        self.send_response(answer.code)
+        id_header = "request-id" if request.path.endswith("messages") else "x-request-id"
+        headers = {"content-type": "application/json", "content-length": len(data)}
+        for name, value in (
+            headers | {id_header: f"req-{request.number}"} | answer.headers
+        ).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        if answer.fault == "drip":
+            for byte in data[:-1]:
+                self.wfile.write(bytes([byte]))
+                time.sleep(0.05)
+        else:
+            self.wfile.write(data[: len(data) // 2] if answer.fault == "cut" else data)
+
+    def log_message(self, *_):
+        pass
+
+
+def _success(request, text):
+    served = {"id": "reply", "model": f"{request.body['model']}-2027"}
+    usage = {"input_tokens": 100, "output_tokens": 20}
+    if request.path.endswith("responses"):
+        message = {"type": "message", "content": [{"type": "output_text", "text": text}]}
+        output = [{"type": "reasoning", "summary": []}, message]
+        return served | {"status": "completed", "output": output, "usage": usage}
+    if request.path.endswith("messages"):
+        content = [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": text}]
+        return served | {"stop_reason": "end_turn", "content": content, "usage": usage}
+    choice = {"finish_reason": "stop", "message": {"content": text}}
+    return served | {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 20}}
