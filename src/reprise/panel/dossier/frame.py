@@ -31,6 +31,8 @@ def find_frame(
     opening: str | int | None = None,
 ) -> Frame:
     first = find_opening(score) if opening is None else locate(score, opening).bar
+    if opening is None:
+        _refuse_several_movements(score, first)
     home = find_key(score, first) if key is None else Key.parse(key)
     if second_part is not None:
         return Frame(home, first, locate(score, second_part), "given")
@@ -51,3 +53,14 @@ def describe_frame(score: Score, frame: Frame) -> str:
         f"Second part: from bar {printed(score, frame.second_part)} ({frame.second_part_basis}) "
         f"to bar {score.bars['number'][-1]}"
     )
+
+
+def _refuse_several_movements(score: Score, opening: int) -> None:
+    """Later movements would pass for a long second part, and the proportion would be wrong."""
+    metres = score.bars[["numerator", "denominator"]][opening:].tolist()
+    if 2 * metres.count(metres[0]) < len(metres):
+        raise RepriseError(
+            "Most of the score is not in its opening metre, so it seems to hold several movements. "
+            "Save one by itself. If it is one, give its first bar after any introduction, as "
+            "--opening or a case's opening."
+        )
