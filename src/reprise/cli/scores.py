@@ -30,13 +30,14 @@ def notes(
 @app.command()
 def fetch(
     source: Annotated[str, typer.Argument(help="A name from `reprise sources`.")],
-    out: Annotated[Path, typer.Option(help="The folder for its archive.")] = Path(),
+    out: Annotated[Path | None, typer.Option(help="Default: .reprise/sources in the lab.")] = None,
 ) -> None:
     """Get a pinned source and verify it."""
+    from reprise import home
     from reprise.scores import sources
 
     chosen = sources.source_named(source)
-    typer.echo(sources.fetch(chosen, out))
+    typer.echo(sources.fetch(chosen, out or home.scratch("sources")))
     typer.echo(f"Licence: {chosen.licence}\nCite: {chosen.citation}")
 
 

@@ -19,7 +19,9 @@ _INLINE_FIELD = re.compile(r"\[([A-Za-z]):([^\[\]]*)\]")
 _COMMENT = re.compile(r"(?<!\\)%.*")
 _HEADER_SETTING = re.compile(rb"(?:[LM]:|(?:I:|%%)propagate-accidentals).{0,40}")
 _METRE = re.compile(r"\(?(\d{1,4}(?:\+\d{1,4})*)\)?/(\d{1,4})")
-_KEY = re.compile(r"([A-G])([#b]?)\s*((?i:maj|min|ion|dor|phr|lyd|mix|aeo|loc)[a-zA-Z]*|[mM]\b)?")
+_KEY = re.compile(
+    r"([A-G])([#b]?)(?:\s*((?i:maj|min|ion|dor|phr|lyd|mix|aeo|loc)[a-zA-Z]*|[mM]\b))?"
+)
 _KEY_ACCIDENTAL = re.compile(r"(?<![A-Za-z]{2})(\^\^?|__?|=)([a-gA-G])")
 _MODES = {"lyd": 1, "mix": -1, "dor": -2, "m": -3, "min": -3, "aeo": -3, "phr": -4, "loc": -5}
 _CLEF = re.compile(r"(?:clef=\w*|treble|alto|tenor|bass|perc)\d?([-+]8)?")
@@ -50,12 +52,14 @@ def read(data: bytes) -> Score:
         raise RepriseError(
             f"it holds {len(found)} tunes; choose one by adding #{example} to its name"
         )
+    data = next(iter(found.values()), data)
+    limits.check(len(data), limits.TUNE_BYTES, "bytes in a tune")
     tune = _Tune()
     ended = False
-    for line in lines_of(next(iter(found.values()), data)):
+    for line in lines_of(data):
         line = line.strip()
         # An empty line ends a tune, and free text may follow. Music there was not meant as text.
-        if ended and line.count("|") > 1 and not line.startswith("%") and not _FIELD.match(line):
+        if ended and "|" in line and not line.startswith("%") and not _FIELD.match(line):
             raise RepriseError("an empty line ends the tune, but music follows it")
         ended |= not line and any(voice.now for voice in tune.voices.values())
         if not ended:
@@ -89,6 +93,8 @@ class _Tune:
                     self._voice().read(pieces[index])
                 if index + 1 < len(pieces):
                     self._field(pieces[index + 1], pieces[index + 2].strip())
+            if self.name in self.voices and not line.endswith("\\"):
+                self.voices[self.name].end_line()
         elif line.count("|") > 1:
             raise RepriseError("music comes before the K: field")
 

@@ -79,7 +79,9 @@ class Voice:
         self.now: Time = 0
         self.layer = 1
         self.bars: list[Bar] = []
-        self.bar, self.bar_start, self.bar_end = Bar(1), self.now, self.now
+        self.bar = Bar(1)
+        self.bar_start: Time = 0
+        self.bar_end: Time = 0  # of the layers before the one at hand
         self.accidentals: dict[tuple[str, int], int] = {}
         self.tied: dict[tuple[str, int], int] = {}  # the alterations that ties carry on
         self.tuplet, self.tuplet_notes = Fraction(1), 0
@@ -119,6 +121,12 @@ class Voice:
                 case "unknown":
                     raise RepriseError(f"{music[match.start() :][:8]!r} is not ABC 2.1 music")
 
+    def end_line(self) -> None:
+        """Folk song collections, Essen's among them, leave out the barline at a line's end."""
+        metre = self.settings.metre
+        if metre and self.now - self.bar_start == self.draft.full_length(metre):
+            self._barline("|")
+
     def close_bar(self) -> None:
         self.now, self.layer = max(self.now, self.bar_end), 1
         if self.now == self.bar_start:
@@ -127,7 +135,7 @@ class Voice:
         if not self.bars:
             self.bar.number = int(self.bar.length >= self.draft.full_length(self.bar.metre))
         self.bars.append(self.bar)
-        limits.check(len(self.bars), limits.BARS, "bars")
+        self.draft.add_bar(self.bar)  # all voices count toward the limit; one voice's are kept
         self.bar = Bar(self.bar.number + 1, volta=self.bar.volta)
 
     def _barline(self, text: str) -> None:
@@ -166,6 +174,7 @@ class Voice:
         self._advance(duration)
 
     def _bar_rests(self, shown: bool, count: int) -> None:
+        limits.check(count + len(self.draft.bars), limits.BARS, "bars")
         for _ in range(count):
             self.close_bar()
             self._rest(shown, self.draft.full_length(self.settings.metre or (4, 4)))

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import re
@@ -38,7 +39,8 @@ def members(path: Path, wanted: Wanted) -> Iterator[Member]:
         if magic == b"PK":
             yield from _zip_members(path, wanted)
         else:
-            with _COMPRESSIONS.get(magic, open)(path, "rb") as stream:
+            # The decompressors' own read and seek are Python; a buffer in front of them is C.
+            with io.BufferedReader(_COMPRESSIONS.get(magic, open)(path, "rb"), 2**16) as stream:
                 yield from _tar_members(stream, wanted, _allowance(path))
     except _DAMAGE as error:
         raise RepriseError(f"Cannot read {path}: it is damaged, or no archive ({error})") from error

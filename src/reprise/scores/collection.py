@@ -98,7 +98,9 @@ def _with_companions(members: Iterator[archives.Member]) -> Iterator[Entry]:
             if other.lower() in companions:
                 found.setdefault(role, companions[other.lower()][1])
                 unused.pop(other.lower(), None)
-        yield _accompanied(_entry(name, data), found)._replace(origin=layouts.origin_of(name))
+        yield _accompanied(_entry(name, data), found)._replace(
+            origin=layouts.origin_of(name) if found else ""
+        )
     yield from (_entry(*unused[name]) for name in sorted(unused) if suffix_of(name) in _LISTED)
 
 

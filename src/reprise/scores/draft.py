@@ -98,6 +98,7 @@ class Draft:
     def place(self, direction: Direction | None, bar: int, offset: Time) -> None:
         if direction:
             self.directions.append((bar, offset, direction))
+            limits.check(len(self.directions), limits.NOTES, "dynamics")
 
     def finish(self) -> Score:
         """Lay the bars end to end, at the coarsest resolution that keeps every time exact."""
@@ -126,6 +127,9 @@ class Draft:
             for onset, (_, _, direction) in zip(placed, self.directions, strict=True)
         }
         table = np.array(notes, NOTE)
+        sounds = table[(table["grace"] == 0) & (table["pitch"] != REST)]
+        if (sounds["onset"] >= ticks[starts[-1]]).any():
+            raise RepriseError("a note begins after the last bar")
         return Score(
             ticks[QUARTER],
             table[np.argsort(table["onset"], kind="stable")],

@@ -47,7 +47,8 @@ class _Reader:
         self.spines: list[_Spine] = []
         self.staves = 0
         self.now: Time = 0
-        self.bar, self.bar_start = Bar(1), self.now
+        self.bar = Bar(1)
+        self.bar_start: Time = 0
         self.metre, self.key = self.bar.metre, 0
         self.sections: set[str] = set()
         self.volta = 0
@@ -60,7 +61,7 @@ class _Reader:
                 self.draft.metadata.setdefault(_METADATA[code[:3]], text.strip())
         if not line or line[0] == "!":
             return
-        tokens = re.split(r"\t+", line)
+        tokens = [token.strip() for token in line.split("\t") if token]
         if not self.spines:
             self._open(tokens)
         elif len(tokens) != len(self.spines):

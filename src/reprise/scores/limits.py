@@ -7,6 +7,7 @@ MIB = 2**20
 FILE_BYTES = 64 * MIB  # of one file, unpacked
 XML_TAGS = 4_000_000
 LINES = 1_000_000
+TUNE_BYTES = 2 * MIB
 TUNES = 100_000  # in an ABC file
 NESTING = 64  # of MEI elements, and of tuplets
 NOTES = 1_000_000  # rests included

@@ -45,8 +45,8 @@ class _Reader:
         for name, path in _METADATA.items():
             if (element := root.find(path)) is not None and _text(element):
                 self.draft.metadata[name] = _text(element)
-        self.staves: dict[int, Staff] = defaultdict(lambda: Staff(self.key))
         self.metre, self.key = (4, 4), 0
+        self.staves: dict[int, Staff] = defaultdict(lambda: Staff(self.key))
         self.repeat_next = False
         self.layers = Layers(self.draft, root)
         self.attached: list[tuple[Element, int]] = []  # with the index of its bar

@@ -150,7 +150,7 @@ class Layers:
     def _add(
         self, note: Note, source: Element, key: int, printed: dict[tuple[str, int], int]
     ) -> None:
-        if not source.get("pname") or source.get("cue") == "true" and not note.grace:
+        if not source.get("pname") or (source.get("cue") == "true" and not note.grace):
             self.draft.left_out["cue note" if source.get("pname") else "unpitched"] += 1
             return
         letter, octave = source.attrib["pname"].upper(), integer(source.get("oct"), "an octave")

@@ -3,6 +3,8 @@
 import math
 import struct
 from collections import Counter
+from functools import lru_cache
+from operator import itemgetter
 
 import numpy as np
 
@@ -10,8 +12,6 @@ from reprise.errors import RepriseError
 from reprise.scores import limits, midi_scan
 from reprise.scores.midi_scan import KEY, METRE, TEMPO
 from reprise.scores.score import BAR, NOTE, Score
-
-Meta = list[int]  # tick, type, value
 
 _COMMON_TIME = 4 << 8 | 2  # the numerator, then the denominator's power of two
 
@@ -25,27 +25,26 @@ def read_with_tempos(data: bytes) -> tuple[Score, dict[int, int]]:
     data = _unwrapped(data)
     first_track, tracks, division = _header(data)
     # A note takes at least 3 bytes, and a meta event that is kept at least 6.
-    notes = np.empty(len(data) // 3, NOTE)
-    table = np.empty((len(data) // 6, 3), np.int64)
+    notes = np.empty(min(len(data) // 3, limits.NOTES + 1), NOTE)
+    table = np.empty((min(len(data) // 6, limits.NOTES + 1), 3), np.int64)
     counts = np.zeros(6, np.int64)
     if fault := midi_scan.scan(data, first_track, tracks, notes, table, counts):
         raise RepriseError(midi_scan.FAULTS[fault])
     kept, meta_count, drums, silent, unreleased, end = counts.tolist()
-    limits.check(kept + meta_count, limits.NOTES, "notes")
     limits.check(end // division, limits.QUARTERS, "quarter notes")
     notes = notes.take(notes["onset"][:kept].argsort(kind="stable"))
-    metas = sorted(table[:meta_count].tolist(), key=lambda meta: meta[0])
+    metas = _by_type(table[:meta_count].tolist())
     left_out = _counter({"drum": drums, "no duration": silent})
     repaired = _counter({"never released": unreleased})
-    metres = _metres(metas, end)
+    metres = _metres(metas[METRE], end)
     # A bar of 3/8 is no whole number of ticks if a quarter note has an odd number.
     finer = math.lcm(4 * division, *(unit for _, unit in metres.values())) // (4 * division)
     if finer > 1:
         notes["onset"] *= finer
         notes["duration"] *= finer
     bars = _bars(metres, end, division, finer)
-    _set_keys(bars, _changes(metas, KEY), finer)
-    tempos = {0: 500_000} | {tick * finer: value for tick, value in _changes(metas, TEMPO).items()}
+    _set_keys(bars, metas[KEY], finer)
+    tempos = {0: 500_000} | {tick * finer: value for tick, value in metas[TEMPO].items()}
     return Score(division * finer, notes, bars, (), {}, left_out, repaired), tempos
 
 
@@ -83,15 +82,18 @@ def _counter(counts: dict[str, int]) -> Counter[str]:
     return counter
 
 
-def _changes(metas: list[Meta], wanted: int) -> dict[int, int]:
-    """Values by tick, in order. Of several on one tick, the last counts."""
-    return {tick: value for tick, kind, value in metas if kind == wanted}
+def _by_type(rows: list[list[int]]) -> dict[int, dict[int, int]]:
+    """Each type's values by tick, in order. Of several on one tick, the last counts."""
+    changes: dict[int, dict[int, int]] = {METRE: {}, KEY: {}, TEMPO: {}}
+    for tick, kind, value in sorted(rows, key=itemgetter(0)):
+        changes[kind][tick] = value
+    return changes
 
 
-def _metres(metas: list[Meta], end: int) -> dict[int, tuple[int, int]]:
+def _metres(changes: dict[int, int], end: int) -> dict[int, tuple[int, int]]:
     metres: dict[int, tuple[int, int]] = {}
     current = None
-    for tick, value in ({0: _COMMON_TIME} | _changes(metas, METRE)).items():
+    for tick, value in ({0: _COMMON_TIME} | changes).items():
         if value != current and tick < max(end, 1):
             numerator, power = divmod(value, 256)
             if not numerator or power > 7:
@@ -108,10 +110,7 @@ def _bars(metres: dict[int, tuple[int, int]], end: int, division: int, finer: in
         length = 4 * division * finer * metre[0] // metre[1]
         starts = range(start * finer, stop * finer, length)
         limits.check(count + len(starts), limits.BARS, "bars")
-        section = np.zeros(len(starts), BAR)
-        section["start"] = np.arange(starts.start, starts.stop, length)
-        section["number"] = np.arange(count + 1, count + len(starts) + 1)
-        section["length"], section["numerator"], section["denominator"] = length, *metre
+        section = np.frombuffer(bytearray(_even_bars(starts, length, metre, count + 1)), BAR)
         if stop < end:
             section["length"][-1] = starts.stop - starts[-1]
         sections.append(section)
@@ -119,8 +118,17 @@ def _bars(metres: dict[int, tuple[int, int]], end: int, division: int, finer: in
     return sections[0] if len(sections) == 1 else np.concatenate(sections, dtype=BAR)
 
 
+@lru_cache(maxsize=32)  # the short files of a corpus have few shapes between them
+def _even_bars(starts: range, length: int, metre: tuple[int, int], first_number: int) -> bytes:
+    bars = np.zeros(len(starts), BAR)
+    bars["start"] = np.arange(starts.start, starts.stop, length)
+    bars["number"] = np.arange(first_number, first_number + len(starts))
+    bars["length"], bars["numerator"], bars["denominator"] = length, *metre
+    return bars.tobytes()
+
+
 def _set_keys(bars: np.ndarray, changes: dict[int, int], finer: int) -> None:
-    if any(value >> 8 for value in changes.values()):
+    if max(changes.values(), default=0) >> 8:
         keys = np.array([0, *(value >> 8 for value in changes.values())]).astype(np.int8)
         keys[abs(keys.astype(int)) > 7] = 0
         bars["key"] = keys[np.searchsorted(np.array(list(changes)) * finer, bars["start"], "right")]

@@ -6,7 +6,7 @@ Numba does not check indices, so every read is preceded by a test against the tr
 import numpy as np
 from numba import njit
 
-from reprise.scores.limits import STAVES
+from reprise.scores import limits
 from reprise.scores.score import UNSPELLED
 
 Array = np.ndarray
@@ -24,10 +24,12 @@ FAULTS = (
     "a track has a status byte that files may not contain",
     "a time or length takes more than four bytes",
     "it transposes notes by coarse tuning, so its key numbers are not the sounding pitches",
-    f"it has more than {STAVES:,} tracks, which is the limit",
+    f"it has more than {limits.STAVES:,} tracks, which is the limit",
+    f"it has more than {limits.NOTES:,} notes or changes of tempo, which is the limit",
 )
-_CUT, _DATA, _NO_STATUS, _STATUS, _LONG, _RETUNED, _TRACKS = range(1, 8)
+_CUT, _DATA, _NO_STATUS, _STATUS, _LONG, _RETUNED, _TRACKS, _FULL = range(1, 9)
 
+_MAX_TRACKS = limits.STAVES
 _XG = 16  # in `drums`, after the channels: whether the file has switched to Yamaha's XG
 
 
@@ -45,7 +47,7 @@ def scan(data: bytes, at: int, tracks: int, notes: Array, metas: Array, counts: 
             track += 1
             if at > len(data):
                 return _CUT
-            if track > STAVES:
+            if track > _MAX_TRACKS:
                 return _TRACKS
             fault = _track(data, start, at, track, notes, metas, counts, drums, following)
             if fault:
@@ -74,6 +76,8 @@ def _track(
         delta, at = _quantity(data, at, end)
         if delta < 0 or at == end:
             return _LONG if delta == -2 else _CUT
+        if counts[NOTES] == len(notes) or counts[METAS] == len(metas):
+            return _FULL
         tick += delta
         status = int(data[at])
         if status >= 0x80:
@@ -91,7 +95,7 @@ def _track(
             kind, at = data[at], body + size
             if status == 0xFF and kind == 0x2F:
                 break
-            if status == 0xFF and size >= 2 and (kind == METRE or kind == KEY or kind == TEMPO):
+            if status == 0xFF and size >= 2 and kind in (METRE, KEY, TEMPO):
                 row = metas[counts[METAS]]
                 row[0], row[1] = tick, kind
                 row[2] = _big_endian(data, body, min(size, 3) if kind == TEMPO else 2)

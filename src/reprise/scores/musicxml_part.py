@@ -177,9 +177,11 @@ class Part:
         if note.find("time-modification") is None:
             return counted
         value = self._written_value(note)
-        if not value or not 0 < abs(value - counted) * self.divisions < QUARTER:
+        error = max(value - counted, counted - value)
+        if not value or not 0 < error * self.divisions < QUARTER:
             return counted
-        self.draft.repaired["rounded tuplet made exact"] += note.find("rest") is None
+        if note.find("pitch") is not None:
+            self.draft.repaired["rounded tuplet made exact"] += 1
         return value
 
     def _staff(self, element: Element) -> int:

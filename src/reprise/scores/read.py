@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from types import ModuleType
 
@@ -56,6 +56,7 @@ def parse(name: str, data: bytes, companions: Mapping[str, bytes | RepriseError]
     return _reader("pop909" if "beats" in companions else reader).read(data, **companions)
 
 
+@lru_cache(maxsize=8)  # each name is asked about several times running
 def suffix_of(name: str) -> str:
     """In lower case, and without the "#X" that names one tune of a file."""
     name = name.lower()

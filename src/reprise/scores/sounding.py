@@ -26,8 +26,7 @@ def sounding_notes(score: Score) -> np.ndarray:
     sounds["onset"] = onsets = notes["onset"]
     sounds["pitch"] = pitches = notes["pitch"]
     sounds["duration"] = durations = notes["duration"]
-    # One key for onset and pitch halves the sort, which is a tenth of reading a MIDI file.
-    return sounds.take(np.lexsort((durations, onsets * 128 + pitches)))
+    return sounds.take(np.lexsort((durations, pitches, onsets)))
 
 
 def _join_ties(notes: np.ndarray) -> np.ndarray:
