@@ -13,6 +13,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from reprise.panel.returns import propose_returns
+from reprise.panel.returns.exposition import find_unmarked_second_part
+from reprise.panel.theory.landmarks import find_opening, find_second_part
 from reprise.scores.collection import entries
 from reprise.scores.read import read_score
 from reprise.scores.sounding import sounding_notes
@@ -27,11 +29,13 @@ def main():
         sonatas = {one.name: one for one in entries(fetch(source_named("mozart"), Path(folder)))}
 
     movements, hits, seconds = Counter(), Counter(), Counter()
+    errors = []
     methods = {"returns": proposed, "without repeat signs": unsigned, "same notes": same_notes}
     for row in reference:
         name, half = row["score"], row["half"]
         score = sonatas[name].read() if row["source"] == "mozart" else read_score(corpus / name)
         movements[half] += 1
+        errors += second_part_error(score)
         for method, find in methods.items():
             start = time.process_time()
             bar = find(score)
@@ -43,6 +47,8 @@ def main():
     for method in methods:
         counts = ", ".join(f"{half} {hits[method, half]}/{n}" for half, n in movements.items())
         print(f"{method}: {counts}; {1000 * seconds[method] / len(reference):.0f} ms a movement")
+    near = sum(error <= 2 for error in errors)
+    print(f"second part, estimated without its sign: {near}/{len(errors)} within two bars")
 
 
 def proposed(score):
@@ -50,9 +56,20 @@ def proposed(score):
 
 
 def unsigned(score):
+    return proposed(without_repeat_signs(score))
+
+
+def second_part_error(score):
+    """In bars, as a list that is empty if no sign tells the truth."""
+    if (truth := find_second_part(score, find_opening(score))) is None:
+        return []
+    return [abs((find_unmarked_second_part(without_repeat_signs(score)) or 0) - truth)]
+
+
+def without_repeat_signs(score):
     bars = score.bars.copy()
     bars["repeat_start"] = bars["repeat_end"] = False
-    return proposed(replace(score, bars=bars))
+    return replace(score, bars=bars)
 
 
 def same_notes(score):
@@ -60,7 +77,9 @@ def same_notes(score):
     notes = {(onset, pitch) for onset, pitch, _ in sounding_notes(score).tolist()}
     starts = score.bars["start"].tolist()
     first = int(score.bars["length"][0] < score.bars["length"][1])
-    opening = [(at - starts[first], p) for at, p in notes if starts[first] <= at < starts[first + 4]]
+    opening = [
+        (at - starts[first], p) for at, p in notes if starts[first] <= at < starts[first + 4]
+    ]
     row = max(
         range(len(starts) // 3, len(starts)),
         key=lambda row: sum((starts[row] + at, pitch) in notes for at, pitch in opening),

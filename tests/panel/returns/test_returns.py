@@ -83,6 +83,11 @@ def test_nothing_is_proposed_for_silence():
     assert propose_returns(movement([{"notes": []}] * 40)) == []
 
 
+def test_a_wrong_time_signature_is_named():
+    with pytest.raises(RepriseError, match="Check its time signature"):
+        propose_returns(movement([bar | {"length": 4} for bar in EXPOSITION]))
+
+
 @pytest.mark.parametrize(("bars", "cause"), [(8, "16 or more"), (2501, "at most 2,500")])
 def test_limits(bars, cause):
     with pytest.raises(RepriseError, match=cause):

@@ -17,7 +17,10 @@ RATING = Citation("CASE-TEST", HOSTILE, "theme", None, ["E015", "DR0002", HOSTIL
 # A reviewer's clicks. Oscillators are counted as they start.
 REVIEWER = """<script>
 const started = [], start = OscillatorNode.prototype.start;
-OscillatorNode.prototype.start = function (at) { started.push(this.frequency.value); start.call(this, at); };
+OscillatorNode.prototype.start = function (at) {
+  started.push(this.frequency.value);
+  start.call(this, at);
+};
 const click = (element) => element.dispatchEvent(new MouseEvent("click", { bubbles: true }));
 click(one(".play"));
 click(one("[data-cites]"));

@@ -17,7 +17,7 @@ _LEAD_IN_BARS = 2  # opening chords that a return may leave out
 def analyse(dossier: Dossier) -> Analysis:
     music = Passages(dossier)
     ways = [(skip, shift) for skip in range(_LEAD_IN_BARS + 1) for shift in range(12)]
-    skip, shift = max(ways, key=lambda way: _likeness(music, *way, range(4)))
+    skip, shift = max(ways, key=lambda way: _likeness(music, way[0], way[1], range(4)))
     ratings = [
         _tonal_stability(music),
         _thematic_correspondence(music, skip, shift),

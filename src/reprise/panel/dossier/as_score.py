@@ -56,6 +56,10 @@ def _columns(event: Event) -> tuple[int, ...]:
 
 def _direction(onset: int, value: str, voice: int | None) -> Direction:
     kind = direction_kind(value)
-    if kind == "dynamic" or kind == "hairpin":
-        return Direction(onset, kind, value, voice or 1, 0)
-    return Direction(onset, "gradual", value, voice or 1, 0)
+    return Direction(
+        onset,
+        "dynamic" if kind == "dynamic" else "hairpin" if kind == "hairpin" else "gradual",
+        value,
+        staff=voice or 1,
+        voice=0,
+    )

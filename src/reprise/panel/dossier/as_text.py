@@ -18,7 +18,7 @@ from reprise.panel.dossier.model import (
     Measure,
     full_length,
 )
-from reprise.panel.theory.pitch import Key, Pitch, fifths_of
+from reprise.panel.theory.pitch import Key, Pitch
 
 LEGEND = """\
 The dossier is a score in plain text. Its four windows hold the opening (W1), the bars before the \
@@ -240,13 +240,13 @@ def _read_directions(words: list[str]) -> Iterator[Direction]:
 def _read_note(text: str, onset: Fraction, duration: Fraction, voice: int) -> Event:
     tied_from, name, octave, tied_to, signs, braces = _match(_NOTE, text, "note").groups()
     words = braces.split(",") if braces else []
-    alter = name and (fifths_of(name) + 1) // 7
+    alter = name.count("#") - name.count("b") if name else 0
     marks = [mark for mark, sign in _SIGNS.items() if sign in signs]
     return Event(
         onset,
         duration,
         voice,
-        pitch=Pitch.spelled(name[0], int(alter), int(octave)) if name else None,
+        pitch=Pitch.spelled(name[0], alter, int(octave)) if name else None,
         tie=TIES[bool(tied_to) + 2 * bool(tied_from)],
         grace=next((grace for grace, word in _GRACE_WORDS.items() if word in words), "none"),
         marks=(*marks, *(word for word in words if word not in _GRACE_WORDS.values())),

@@ -8,9 +8,9 @@ from typing import TypeVar
 from reprise.errors import RepriseError
 from reprise.evidence.declarations import Declaration
 from reprise.panel.dossier.as_text import read_line, write_lines
-from reprise.panel.dossier.model import Direction, Dossier, Event, Measure
+from reprise.panel.dossier.model import Dossier, Measure
 
-Item = TypeVar("Item", Event, Direction)
+Item = TypeVar("Item")
 
 
 class Correction(Declaration):

@@ -6,6 +6,7 @@ from fractions import Fraction
 from reprise.evidence import digests
 from reprise.panel.dossier.model import Dossier
 from reprise.panel.theory.pitch import Key, Pitch, name_of, nearest_shift, pitch_class
+from reprise.scores.pitch import checked
 
 COMMON_TONIC = "D"
 _PLAIN_SIGNATURES = range(-4, 5)
@@ -18,7 +19,7 @@ def transposed(dossier: Dossier, tonic: str = COMMON_TONIC) -> Dossier:
     semitones = nearest_shift(pitch_class(fifths))
 
     def moved(pitch: Pitch | None) -> Pitch | None:
-        return pitch and Pitch(pitch.midi + semitones, pitch.fifths + fifths)
+        return pitch and Pitch(*checked(pitch.midi + semitones, pitch.fifths + fifths))
 
     measures = tuple(
         replace(

@@ -52,8 +52,6 @@ class Event:
             raise ValueError("a duration must be above zero")
         if not self.pitch and (self.tie, self.grace) != ("none", "none"):
             raise ValueError("a rest cannot be tied or be a grace note")
-        if self.pitch and not 0 <= self.pitch.midi <= 127:
-            raise ValueError(f"{self.pitch} is out of range")
         object.__setattr__(self, "marks", tuple(sorted(set(self.marks))))
 
     def order(self) -> tuple:
@@ -94,7 +92,7 @@ class Measure:
         _one_of(LEFT_BARLINES, self.left, "left barline")
         _one_of(RIGHT_BARLINES, self.right, "right barline")
         _one_of(VOLTAS, self.volta, "ending")
-        if min(self.length, *self.metre) <= 0:
+        if self.length <= 0 or min(self.metre) <= 0:
             raise ValueError("a measure's length and metre must be above zero")
         onsets = [item.onset for items in (self.events, self.directions) for item in items]
         if not all(0 <= onset <= self.length for onset in onsets):

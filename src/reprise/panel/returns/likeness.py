@@ -28,6 +28,8 @@ class Likeness:
             )
         self.score = score
         self.rows = _downbeat_rows(score)
+        if not self.rows:
+            raise RepriseError("No bar of the score fills its metre. Check its time signature.")
         self.starts = np.append(score.bars["start"][self.rows], score.bars["length"].sum())
         fractions = np.arange(2 * _SLICES) / (2 * _SLICES)
         edges = (self.starts[:-1, None] + np.diff(self.starts)[:, None] * fractions).ravel()

@@ -87,7 +87,7 @@ def _rotation(runs: np.ndarray) -> np.ndarray:
     """By place: how well the exposition's later music follows, in a new key and roughly in step.
 
     This is what a false reprise, a theme that opens the development and a coda all lack. A phrase
-    counts for less the further it is out of step, and for nothing at half the exposition's length.
+    counts for less the further it is out of step: for nothing at half the exposition's length.
     """
     bars = runs.shape[1]
     match = phrases(runs[1:, bars // 3 :], 3).max(axis=0)

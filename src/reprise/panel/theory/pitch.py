@@ -4,6 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from reprise.errors import RepriseError
+from reprise.scores import pitch as written
 
 Mode = Literal["major", "minor"]
 
@@ -18,8 +19,7 @@ class Pitch(NamedTuple):
 
     @classmethod
     def spelled(cls, step: str, alter: int, octave: int) -> "Pitch":
-        natural = fifths_of(step)
-        return cls(12 * (octave + 1) + pitch_class(natural) + alter, natural + 7 * alter)
+        return cls(*written.spelled(step, alter, octave))
 
     @property
     def step(self) -> str:
@@ -67,7 +67,7 @@ def name_of(fifths: int) -> str:
 
 
 def fifths_of(name: str) -> int:
-    return _BY_FIFTHS.index(name[0]) - 1 + 7 * (name.count("#") - name.count("b"))
+    return written.fifths_of(name[0], name.count("#") - name.count("b"))
 
 
 def pitch_class(fifths: int) -> int:
