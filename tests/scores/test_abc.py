@@ -88,6 +88,12 @@ def test_each_tune_of_a_book_is_an_entry_and_none_is_taken_silently(tmp_path):
         read_score(tmp_path / "book #2.abc#2")
 
 
+def test_a_first_tune_without_a_number_is_not_taken_for_a_header(tmp_path):
+    (tmp_path / "a.abc").write_text("L:1/2\nK:C\nC|\n\nX:1\nK:C\nD|\n")
+    found = {entry.name: heard(entry.read()) for entry in entries(tmp_path)}
+    assert found == {"a.abc#first": notes("0 60 2"), "a.abc#1": notes("0 62 1/2")}
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

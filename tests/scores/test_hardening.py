@@ -89,6 +89,13 @@ def test_a_file_that_is_too_large_is_counted_and_the_rest_go_on(tmp_path, monkey
         score_of(".mxl", write_zip(io.BytesIO(), {"a.xml": bytes(1001)}).getvalue())
 
 
+def test_a_book_of_too_many_tunes_does_not_stop_its_collection(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "TUNES", 2)
+    book, _ = entries(write_zip(tmp_path / "in.zip", {"a.abc": "X:1\nK:C\n" * 3, "b.mid": ""}))
+    with pytest.raises(RepriseError, match="more than 2 tunes"):
+        book.read()
+
+
 def test_an_archive_bomb_is_refused_before_it_is_unpacked(tmp_path, monkeypatch):
     member = tarfile.TarInfo("padding")
     member.size = 2**40

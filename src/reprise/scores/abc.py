@@ -37,6 +37,8 @@ def tunes(data: bytes) -> dict[str, bytes]:
     lines = data[: starts[0].start()].removeprefix(b"\xef\xbb\xbf").splitlines()
     settings = {line[:2]: line + b"\n" for line in lines if _HEADER_SETTING.fullmatch(line)}
     found, seen = {}, Counter[str]()
+    if any(line.startswith(b"K:") for line in lines) and any(b"|" in line for line in lines):
+        found["first"], settings = data[: starts[0].start()], {}  # a tune that lacks its X:
     for match, end in zip(starts, [*(m.start() for m in starts[1:]), len(data)], strict=True):
         label = match[1].decode().lstrip("0") or "0"
         seen[label] += 1

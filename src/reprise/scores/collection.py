@@ -98,9 +98,8 @@ def _with_companions(members: Iterator[archives.Member]) -> Iterator[Entry]:
             if other.lower() in companions:
                 found.setdefault(role, companions[other.lower()][1])
                 unused.pop(other.lower(), None)
-        yield _accompanied(_entry(name, data), found)._replace(
-            origin=layouts.origin_of(name) if found else ""
-        )
+        origin = layouts.origin_of(name) if found else ""
+        yield _accompanied(_entry(name, data), found)._replace(origin=origin)
     yield from (_entry(*unused[name]) for name in sorted(unused) if suffix_of(name) in _LISTED)
 
 
@@ -129,7 +128,10 @@ def _accompanied(entry: Entry, found: dict[str, bytes | RepriseError]) -> Entry:
 def _tunes(entry: Entry) -> Iterator[Entry]:
     from reprise.scores.abc import tunes
 
-    found = tunes(entry.data)
+    try:
+        found = tunes(entry.data)
+    except RepriseError:  # the entry's own `read` will say so, and the collection goes on
+        found = {}
     if len(found) < 2:
         yield entry
     else:
