@@ -13,7 +13,7 @@ split:
   test: 0.1
   seed: 0
 
-arms: [A, B, C, D, E, F, G, H, I, J, K]
+arms: [A, B, C, D, E, F, G, H, I, J, K, L]
 seeds: [20260814, 20260815, 20260816]
 
 train:              # the quick preset; swap it with -S 'train=${presets.paper}'
@@ -22,12 +22,13 @@ train:              # the quick preset; swap it with -S 'train=${presets.paper}'
   heads: 4
   feedforward: 128
   events: 300000
+  prior: true
   batch: 8
   bucketed: false
   optimizer: muon
-  learning_rate: 0.01
-  table_pace: 10
-  other_pace: 0.4
+  learning_rate: 0.02
+  table_pace: 5
+  other_pace: 0.2
   warmup: 0.05
   final_rate: 0.02
   betas: [0.9, 0.98]
@@ -51,22 +52,28 @@ representations:
   I: {time: relational, pitch: fifths}
   J: {carrier: remi}
   K: {carrier: bpe, merges: 500}
+  L: {time: relational, hints: [masks, recall, motion, intervals, classes]}
+  # Fair controls
+  A_delta: {time: delta}
+  J_grammar: {carrier: remi, hints: [masks]}
 
-pairs: [B-A, C-B, D-C, D-A, H-D, E-H, I-H, I-E, E-D, I-D, G-F, K-J, D-J]
+pairs: [B-A, C-B, D-C, D-A, H-D, E-H, I-H, I-E, E-D, I-D, G-F, K-J, D-J, L-D,
+  L-D@deep, D-A_delta, D-J_grammar]
 
 presets:
-  quick:
+  quick:  # the default
     layers: 2
     width: 64
     heads: 4
     feedforward: 128
     events: 300000
+    prior: true
     batch: 8
     bucketed: false
     optimizer: muon
-    learning_rate: 0.01
-    table_pace: 10
-    other_pace: 0.4
+    learning_rate: 0.02
+    table_pace: 5
+    other_pace: 0.2
     warmup: 0.05
     final_rate: 0.02
     betas: [0.9, 0.98]
@@ -74,12 +81,13 @@ presets:
     clip: 1.0
     validations: 4
     selection_events: 12000
-  paper:
+  paper:  # the paper's model, optimiser and budget
     layers: 16
     width: 64
     heads: 4
     feedforward: 128
     events: 5 epochs
+    prior: false
     batch: 128
     bucketed: true
     optimizer: adamw
@@ -93,3 +101,45 @@ presets:
     clip: 1.0
     validations: 10
     selection_events: all
+  tuned:  # the paper's model and budget, with a better optimiser
+    layers: 16
+    width: 64
+    heads: 4
+    feedforward: 128
+    events: 5 epochs
+    prior: true
+    batch: 32
+    bucketed: false
+    optimizer: muon
+    learning_rate: 0.01
+    table_pace: 10
+    other_pace: 0.4
+    warmup: 0.05
+    final_rate: 0.02
+    betas: [0.9, 0.98]
+    weight_decay: 0.01
+    clip: 1.0
+    validations: 10
+    selection_events: all
+  study:  # for comparing arms in about a minute a run
+    layers: 4
+    width: 64
+    heads: 4
+    feedforward: 128
+    events: 1000000
+    prior: true
+    batch: 8
+    bucketed: false
+    optimizer: muon
+    learning_rate: 0.02
+    table_pace: 5
+    other_pace: 0.2
+    warmup: 0.05
+    final_rate: 0.02
+    betas: [0.9, 0.98]
+    weight_decay: 0.01
+    clip: 1.0
+    validations: 4
+    selection_events: 12000
+  deep:  # as in D@deep: laid over `study`, it costs what L does
+    layers: 7

@@ -89,6 +89,12 @@ def windows(
     return events[:event_count], kept_bars[:bar_count], spans[:window_count]
 
 
+def with_rests(notes: np.ndarray, grid: int) -> np.ndarray:
+    """The events of one sequence's ordered notes."""
+    events = np.empty((2 * len(notes), 3), np.int32)
+    return events[: _append(events, 0, notes.astype(np.int64), 0, -1, grid)[0]]
+
+
 @njit(cache=True)
 def _append(
     events: np.ndarray, count: int, notes: np.ndarray, origin: int, silent_from: int, grid: int

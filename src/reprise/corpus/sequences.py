@@ -95,12 +95,14 @@ class Place(NamedTuple):
     bar: np.ndarray
     beat: np.ndarray  # beats since the downbeat, which is 0
     beats: np.ndarray  # in that bar
+    ticks_left: np.ndarray  # until the next downbeat
 
 
 def locate(onsets: Ragged, bars: Ragged) -> Place:
     bar = bars.rows[_bar_rows(onsets.rows, onsets.offsets, bars.rows, bars.offsets)]
     ticks = onsets.rows - bar[:, START] + bar[:, LEAD]
-    return Place(bar[:, NUMBER], ticks * bar[:, BEATS] / bar[:, LENGTH], bar[:, BEATS])
+    beats, length = bar[:, BEATS], bar[:, LENGTH]
+    return Place(bar[:, NUMBER], ticks * beats / length, beats, length - ticks)
 
 
 @njit(cache=True, nogil=True)

@@ -7,7 +7,10 @@ package alike, and an edit reruns only what it can change.
 from pathlib import Path
 
 import reprise
+from reprise import home
+from reprise.errors import RepriseError
 from reprise.evidence import digests
+from reprise.modeling.settings import Arm
 
 _PACKAGE = Path(reprise.__file__).parent
 _PARTS = {
@@ -15,6 +18,7 @@ _PARTS = {
     "training": (
         "modeling/*.py",
         "modeling/carriers/*.py",
+        "modeling/hints/*.py",
         "modeling/kernels/*.py",
         "corpus/sequences.py",
     ),
@@ -30,3 +34,12 @@ def digest(part: str) -> str:
     return digests.of_json(
         {path.relative_to(_PACKAGE).as_posix(): digests.of_file(path) for path in sources}
     )
+
+
+def own_digest(arm: Arm) -> str:
+    """Of the user's file that defines an arm, if one does."""
+    if not arm.file:
+        return ""
+    if not (path := home.lab_root() / arm.file).is_file():
+        raise RepriseError(f"An arm in params.yaml names {arm.file}, but there is no such file.")
+    return digests.of_file(path)

@@ -7,10 +7,11 @@ from reprise.lab.params import Params
 
 
 def write_inputs(lab: Layout, params: Params) -> None:
+    own_arms = sorted({code.own_digest(run.arm) for run in params.runs})
     inputs = {
         "source": corpus.source_digest(params.corpus.source),
         "corpus": code.digest("corpus"),
-        "training": code.digest("training"),
+        "training": digests.of_json([code.digest("training"), *own_arms]),
         "comparison": digests.of_json([code.digest("comparison"), seal.ledger().keys()]),
         "panel": digests.of_json([code.digest("panel"), panel_inputs.digest(params.panel.study)]),
         "report": code.digest("report"),

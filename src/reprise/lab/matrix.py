@@ -57,8 +57,9 @@ def plan(lab: Layout, params: Params) -> list[Job]:
     }
     jobs = []
     for run in params.runs:
-        key = digests.of_json([shared, protocol(run)])
-        jobs.append(Job(run, shared | {"key": key}, home.scratch("runs") / key[:24]))
+        facts = shared | {"own_code": code.own_digest(run.arm)}
+        key = digests.of_json([facts, protocol(run)])
+        jobs.append(Job(run, facts | {"key": key}, home.scratch("runs") / key[:24]))
     return jobs
 
 
@@ -115,7 +116,7 @@ def _resume_point(job: Job) -> Path:
 
 def _cost(job: Job) -> float:
     """Roughly. The longest runs go first, so that no core waits long for the last."""
-    tokens = 3 if job.run.arm.carrier == "remi" else 1
+    tokens = 3 if job.run.arm.carrier in ("remi", "own") else 1
     return tokens * job.run.recipe.layers * job.run.recipe.budget(epoch=500_000)
 
 

@@ -8,6 +8,7 @@ from reprise.errors import FirewallError, RepriseError
 from reprise.evidence import digests, files
 from reprise.evidence.ledger import Ledger
 from reprise.evidence.lock import Lock
+from reprise.lab import code
 from reprise.lab.layout import Layout
 from reprise.lab.matrix import protocol
 from reprise.lab.params import Params
@@ -34,8 +35,8 @@ def current_lock(lab: Layout, params: Params) -> Lock:
         entries["source/training"] = record["code"]
         entries[f"protocol/{run.name}"] = digests.of_json(protocol(run))
         entries[f"weights/{run.name}"] = digests.of_file(folder / "weights.npz")
-        if record["tokenizer"]:
-            entries[f"tokenizer/{run.name}"] = digests.of_json(record["tokenizer"])
+        if tokenizer := record["tokenizer"] or code.own_digest(run.arm):
+            entries[f"tokenizer/{run.name}"] = digests.of_json(tokenizer)
     return Lock(entries)
 
 

@@ -24,9 +24,13 @@ class TimeBias(nn.Module):
 
     def forward(self, timing: Timing) -> Attend:
         bars = int(timing.query_clock.max() - timing.key_clock.min()) // BAR_TICKS + 1
+        return attention(timing, self.table(bars))
+
+    def table(self, bars: int) -> Tensor:
+        """The bias for [heads, clock distance], up to that many bars."""
         ids = _buckets(bars, self.tables.device).ids  # [distances, 4]
         table = self.tables.gather(1, ids.T.reshape(1, -1).expand(len(self.tables), -1))
-        return attention(timing, table.view(len(self.tables), 4, -1).sum(1))
+        return table.view(len(self.tables), 4, -1).sum(1)
 
 
 def unbiased(first: np.ndarray, device: torch.device) -> Attend:

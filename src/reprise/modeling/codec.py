@@ -12,6 +12,7 @@ from reprise.modeling.carriers.base import Carrier
 from reprise.modeling.carriers.event import EventCarrier
 from reprise.modeling.carriers.remi import RemiCarrier
 from reprise.modeling.coordinates import Coordinate
+from reprise.modeling.hints.hint import Hint
 from reprise.modeling.kernels.lanes import WIDTH
 from reprise.modeling.settings import Arm
 
@@ -26,12 +27,12 @@ class Lookups(NamedTuple):
     @classmethod
     def of(cls, coordinate: Coordinate, length: int, device: torch.device) -> Self:
         firsts = np.cumsum([0, *(size for _, size in coordinate.lookups)])
-        ids = np.full((length, len(coordinate.lookups)), firsts[-1])
+        ids = np.empty((length, len(coordinate.lookups)), np.int64)
         for column, (own, _) in enumerate(coordinate.lookups):
-            ids[: len(own), column] = np.where(own < 0, firsts[-1], firsts[column] + own)
-        features = np.zeros((length, len(coordinate.features)), np.float32)
+            ids[:, column] = np.where(own < 0, firsts[-1], firsts[column] + own)
+        features = np.empty((length, len(coordinate.features)), np.float32)
         for column, values in enumerate(coordinate.features):
-            features[: len(values), column] = values
+            features[:, column] = values
         return cls(to_device(ids, device), to_device(features, device), int(firsts[-1]))
 
 
@@ -44,6 +45,7 @@ class Batch:
     targets: np.ndarray  # [tokens, fields]
     places: np.ndarray  # each token's index in its sequence
     clock: np.ndarray | None
+    hints: tuple[Hint, ...]  # a field each
 
 
 class Codec:
@@ -54,11 +56,14 @@ class Codec:
     @classmethod
     def learn(cls, arm: Arm, training: Sequences) -> Self:
         """Whatever an arm learns before the model does, it learns from training data alone."""
-        if arm.carrier != "bpe":
-            return cls(arm, training.grid)
-        from reprise.modeling.carriers.bpe import BpeCarrier
+        if arm.carrier == "bpe":
+            from reprise.modeling.carriers.bpe import BpeCarrier
 
-        return cls(arm, training.grid, BpeCarrier.learn(training, arm.merges))
+            return cls(arm, training.grid, BpeCarrier.learn(training, arm.merges))
+        codec = cls(arm, training.grid)
+        if arm.carrier == "own":
+            codec.carrier.encode(training)  # a lossy one is refused now, with the whole count
+        return codec
 
     def observe(self, sequences: Sequences, draws: np.ndarray) -> tuple[Sequences, np.ndarray]:
         """The music that this arm is asked to predict, and by how much each was transposed.
@@ -83,25 +88,29 @@ class Codec:
         return _transposed(events, shifts) if self.arm.shift == "undone" else events
 
     def batch(self, tokens: Ragged, bars: Ragged, device: torch.device) -> Batch:
-        inputs = self.carrier.inputs(tokens, bars)
-        length = len(tokens.rows) + -len(tokens.rows) % WIDTH
-
-        def filled(values: np.ndarray, filler: int) -> np.ndarray:
-            spare = np.full((length - len(values), *values.shape[1:]), filler)
-            return np.concatenate([values, spare])
-
+        real = len(tokens.rows)
+        if spare := -real % WIDTH:
+            tokens, bars = (
+                Ragged.joined([tables, Ragged.sized(np.repeat(row, spare, 0), [1] * spare)])
+                for tables, row in ((tokens, tokens.rows[-1:]), (bars, bars.rows[:1]))
+            )
+        inputs, targets = self.carrier.inputs(tokens, bars), tokens.rows.astype(np.int64)
+        targets[real:] = -1
         return Batch(
-            content=Lookups.of(inputs.content, length, device),
-            time=Lookups.of(inputs.time, length, device),
-            targets=filled(tokens.rows, -1),
-            places=filled(tokens.places, 0),
-            clock=None if inputs.clock is None else filled(inputs.clock, 0),
+            content=Lookups.of(inputs.content, len(targets), device),
+            time=Lookups.of(inputs.time, len(targets), device),
+            targets=targets,
+            places=tokens.places,
+            clock=inputs.clock,
+            hints=tuple(inputs.hints.get(field, Hint()) for field in range(targets.shape[1])),
         )
 
     def example(self) -> Batch:
         """A batch of one note, whose shapes tell a model what to build."""
-        note, bar = np.array([[0, 60, 1]], np.int32), np.array([[1, 0, 0, 1, 1]], np.int32)
-        one = Sequences(np.zeros(1), Ragged.of([note]), Ragged.of([bar]), self.grid)
+        note, bar = np.array([[0, 60, self.grid]]), np.array([[1, 0, 0, 4 * self.grid, 4]])
+        one = Sequences(
+            np.zeros(1), *(Ragged.of([rows.astype(np.int32)]) for rows in (note, bar)), self.grid
+        )
         return self.batch(self.carrier.encode(one), one.bars, torch.device("cpu"))
 
 
@@ -112,11 +121,19 @@ def to_device(values: np.ndarray, device: torch.device) -> Tensor:
 
 
 def _carrier(arm: Arm, grid: int, tokenizer: str) -> Carrier:
+    if arm.carrier == "own":
+        from reprise.modeling.carriers.own import OwnCarrier
+
+        return OwnCarrier(arm.file, grid)
     if arm.carrier == "bpe":
         from reprise.modeling.carriers.bpe import BpeCarrier  # the others need no `tokenizers`
 
         return BpeCarrier(grid, tokenizer)
-    return RemiCarrier(grid) if arm.carrier == "remi" else EventCarrier(arm, grid)
+    return (
+        RemiCarrier(grid, grammar=bool(arm.hints))
+        if arm.carrier == "remi"
+        else EventCarrier(arm, grid)
+    )
 
 
 def _transposed(events: Ragged, shifts: np.ndarray) -> Ragged:

@@ -79,6 +79,7 @@ def _phase(turns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 TIME: dict[str, Callable[[Place], Coordinate]] = {
     "position": lambda place: Coordinate(),
+    "delta": lambda place: Coordinate(),  # the carrier adds it, as it is no place in the metre
     "lookup": _lookup_time,
     "metric": _metric_time,
     "relational": _metric_time,

@@ -1,18 +1,22 @@
 """From a hidden state to the exact next token, one field after another."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from reprise.modeling.codec import to_device
-from reprise.modeling.kernels.decoding import gru_update, head_loss
+from reprise.modeling.codec import Batch, to_device
+from reprise.modeling.hints.weighing import Weighing
+from reprise.modeling.kernels.gru import gru_update
+from reprise.modeling.kernels.head import Adjustment, head_loss
 
 
 class Decoder(nn.Module):
     """A head per field. One GRU cell tells each head the fields before it."""
 
-    def __init__(self, classes: tuple[int, ...], width: int) -> None:
+    def __init__(self, classes: tuple[int, ...], example: Batch, width: int) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
         self.heads = nn.ModuleList(nn.Linear(width, count) for count in classes)
@@ -21,19 +25,31 @@ class Decoder(nn.Module):
         if len(classes) > 1:
             self.feedback = nn.Embedding(int(self.firsts[-1]) - 1, width)
             self.cell = nn.GRUCell(width, width)
+        self.weighings = nn.ModuleList(Weighing(hint, width) for hint in example.hints)
 
-    def forward(self, state: Tensor, targets: np.ndarray) -> Tensor:
+    def forward(self, state: Tensor, batch: Batch) -> Tensor:
         """Nats for [tokens, fields]."""
-        fields = to_device(targets.T, state.device)
-        if len(self.heads) > 1:
-            table, rows = self._feedback(targets[:, :-1] + self.firsts[:-1])
-        nats = []
-        for field, head in enumerate(self.heads):
+        fields = to_device(batch.targets.T, state.device)
+        steps = zip(self.heads, fields, self._steps(state, batch), strict=True)
+        nats = [
+            head_loss(x, head.weight, head.bias, targets, hinted)
+            for head, targets, (x, hinted) in steps
+        ]
+        return torch.stack(nats, 1)
+
+    def logits(self, state: Tensor, batch: Batch) -> Iterator[Tensor]:
+        """For [tokens, classes], a field at a time, each given the batch's earlier fields."""
+        for head, (x, hinted) in zip(self.heads, self._steps(state, batch), strict=True):
+            yield hinted.applied_to(head(x))
+
+    def _steps(self, state: Tensor, batch: Batch) -> Iterator[tuple[Tensor, Adjustment]]:
+        for field, weighing in enumerate(self.weighings):
+            if field == 1:
+                table, rows = self._feedback(batch.targets[:, :-1] + self.firsts[:-1])
             if field:
                 from_state = functional.linear(state, self.cell.weight_hh, self.cell.bias_hh)
                 state = gru_update(state, from_state, table, rows[field - 1])
-            nats.append(head_loss(self.norm(state), head.weight, head.bias, fields[field]))
-        return torch.stack(nats, 1)
+            yield weighing(self.norm(state), batch.hints[field])
 
     def _feedback(self, ids: np.ndarray) -> tuple[Tensor, Tensor]:
         """The cell's input projection, once per distinct value rather than once per token."""

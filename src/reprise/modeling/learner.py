@@ -35,6 +35,15 @@ class Learner:
         self._threads = threads
         self._pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
 
+    @torch.no_grad()
+    def start_at_frequencies(self, sample: Sequences) -> None:
+        """Make the untrained model a unigram model, which saves a short run many of its steps."""
+        tokens = self.codec.encode(*self.codec.observe(sample, draws_for_scoring(sample)))
+        for head, field in zip(self.model.decoder.heads, tokens.rows.T, strict=True):
+            counts = np.bincount(field[field >= 0], minlength=len(head.bias)) + 0.1
+            head.bias.copy_(torch.from_numpy(np.log(counts / counts.sum())))
+            head.weight.mul_(0.3)
+
     def set_gradients(self, sequences: Sequences, draws: np.ndarray) -> None:
         """Of the nats per original event, so that every carrier has the same objective."""
         events = int(sequences.targets.sum())

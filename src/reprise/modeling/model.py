@@ -20,9 +20,9 @@ class Model(nn.Module):
         # What all arms share is built first, so that one seed starts it alike in each.
         self.blocks = nn.ModuleList(Block(recipe) for _ in range(recipe.layers))
         self.norm = nn.LayerNorm(recipe.width)
-        self.decoder = Decoder(codec.carrier.classes, recipe.width)
         example = codec.example()
-        self.input = Input(example, recipe.width, codec.arm.time in ("position", "lookup"))
+        self.decoder = Decoder(codec.carrier.classes, example, recipe.width)
+        self.input = Input(example, recipe.width, codec.arm.positional)
         self.bias = None if example.clock is None else TimeBias(recipe.heads)
 
     @property
@@ -36,10 +36,14 @@ class Model(nn.Module):
             attend = unbiased(first, self.device)
         else:
             attend = self.bias(Timing(first, batch.clock, batch.clock))
+        return self.decoder(self.states(batch, attend), batch)
+
+    def states(self, batch: Batch, attend: Attend) -> Tensor:
+        """For [tokens, width]. `attend` is called once per layer, in order."""
         x = self.input(batch)
         for block in self.blocks:
             x = block(x, attend)
-        return self.decoder(self.norm(x), batch.targets)
+        return self.norm(x)
 
 
 class Block(nn.Module):
@@ -90,7 +94,7 @@ class Embedding(nn.Module):
         self.linear = nn.Linear(features, width) if features else None
 
     def forward(self, lookups: Lookups) -> Tensor | int:
-        looked_up = self.table(lookups.ids).sum(1) if self.table else 0
+        looked_up = self.table(lookups.ids).sum(-2) if self.table else 0
         return looked_up + (self.linear(lookups.features) if self.linear else 0)
 
 

@@ -9,6 +9,7 @@ _IN_WORDS = {
     "remi": "REMI tokens",
     "bpe": "REMI tokens + BPE",
     "position": "sequence position",
+    "delta": "position + onset delta",
     "lookup": "position + onset lookup",
     "metric": "metric time",
     "relational": "relational time",
@@ -25,27 +26,46 @@ class Arm:
     """A way of writing events for the model. The paper's arm is in brackets."""
 
     # event: a token per event (A-I). remi: a token per field (J). bpe: merged remi tokens (K).
-    carrier: Literal["event", "remi", "bpe"] = "event"
+    # own: the user's, in `file`.
+    carrier: Literal["event", "remi", "bpe", "own"] = "event"
     # position: index in the sequence (A). lookup: plus learned sixteenth and bar (B).
     # metric: bar progress and five phases (C). relational: plus pairwise bias (D).
-    time: Literal["position", "lookup", "metric", "relational"] = "position"
+    # delta: position and the onset delta.
+    time: Literal["position", "delta", "lookup", "metric", "relational"] = "position"
     # raw: MIDI pitch. Or register, with pitch class as a category (H), or as a phase on the
     # chromatic circle (E) or the circle of fifths (I).
     pitch: Literal["raw", "class", "chromatic", "fifths"] = "raw"
     # Each sequence is transposed at random; the model sees it so (F), or shifted back (G).
     shift: Literal["none", "kept", "undone"] = "none"
     merges: int = 0  # how many tokens BPE may add
+    file: str = ""  # from the lab's folder
+    # What the decoder is told of the sequence's own past; see `hints`.
+    hints: tuple[Literal["masks", "recall", "motion", "intervals", "classes"], ...] = ()
 
     def __post_init__(self) -> None:
         if self.carrier != "event" and (self.time, self.pitch) != ("position", "raw"):
             raise ValueError(f"the {self.carrier} carrier takes `time: position` and `pitch: raw`.")
         if (self.carrier == "bpe") != (0 < self.merges <= 50_000):
             raise ValueError("`merges`, from 1 to 50,000, goes with the bpe carrier and no other.")
+        if (self.carrier == "own") != bool(self.file):
+            raise ValueError("`file` goes with `carrier: own` and no other.")
+        if (
+            self.hints
+            and self.carrier != "event"
+            and (self.carrier, *self.hints) != ("remi", "masks")
+        ):
+            raise ValueError("hints are for the event carrier; remi takes `[masks]` only.")
+
+    @property
+    def positional(self) -> bool:
+        return self.time in ("position", "delta", "lookup")
 
     @property
     def description(self) -> str:
         parts = (self.time, self.pitch, self.shift) if self.carrier == "event" else (self.carrier,)
-        return ", ".join(_IN_WORDS[part] for part in parts if part in _IN_WORDS)
+        words = ", ".join(_IN_WORDS[part] for part in parts if part in _IN_WORDS) or self.file
+        hints = " + ".join(self.hints) if len(self.hints) < 3 else f"{len(self.hints)} hints"
+        return f"{words} + {hints}" if hints else words
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +77,7 @@ class Recipe:
     heads: int
     feedforward: int
     events: int | str  # original events to train on: a count, or such as "5 epochs"
+    prior: bool  # whether the heads start at the training set's frequencies
     batch: int  # sequences in a step
     bucketed: bool  # whether a batch holds sequences of like length
     optimizer: Literal["adamw", "muon"]  # Muon takes the blocks' matrices, AdamW all the rest

@@ -1,5 +1,6 @@
 """One run in Lightning: train, choose a checkpoint on validation, and resume after any crash."""
 
+import io
 import logging
 import warnings
 from collections.abc import Callable, Iterator
@@ -13,12 +14,14 @@ from lightning.pytorch.plugins.environments import LightningEnvironment
 
 from reprise.corpus.sequences import Sequences
 from reprise.errors import RepriseError
-from reprise.evidence.files import replacing
+from reprise.evidence.files import write_bytes
 from reprise.modeling.codec import Codec
 from reprise.modeling.learner import Learner
 from reprise.modeling.optimizers import learning_rate, optimizers
 from reprise.modeling.schedule import Schedule, Step
 from reprise.modeling.settings import Run
+
+_PRIOR_EVENTS = 100_000
 
 Progress = Callable[[float, float], None]  # the share of the budget spent, and validation bits
 
@@ -34,31 +37,28 @@ class Training(LightningModule):
         torch.manual_seed(run.seed)
         self.run, self.data = run, training
         self.learner = Learner(Codec.learn(run.arm, training), run.recipe, threads)
-        self.model = self.learner.model
+        if run.recipe.prior:
+            self.learner.start_at_frequencies(_sample(training, _PRIOR_EVENTS))
+        self.model = self.learner.model.to("cuda" if torch.cuda.is_available() else "cpu")
         self.schedule = Schedule(training.targets, run.recipe, run.seed)
         self.selection = _sample(validation, run.recipe.selection_events)
         self.spent = 0
         self.curve: list[tuple[int, float]] = []  # events spent, and bits per event
         self.best: dict[str, torch.Tensor] = {}
-        self.after_round: Callable[[], None] = lambda: None
+        self.steppers = optimizers(self.model, run.recipe)
+        self.resume: Path | None = None
+        self.progress: Progress | None = None
 
     def fit(self, resume: Path | None = None, progress: Progress | None = None) -> None:
         """Train to the end of the budget, and keep the weights that validated best."""
-
-        def after_round() -> None:
-            if resume:
-                with replacing(resume) as draft:
-                    self.trainer.save_checkpoint(draft, weights_only=False)
-            if progress:
-                progress(self.spent / self.schedule.budget, self.curve[-1][1])
-
-        self.after_round = after_round
+        self.resume, self.progress = resume, progress
+        if resume and resume.exists():
+            self._load(resume)
         logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="lightning")
-            trainer = _trainer(rounds=len(self.schedule))
-            saved = resume if resume and resume.exists() else None
-            trainer.fit(self, ckpt_path=saved, weights_only=True)
+        if rounds := len(self.schedule) - len(self.curve):
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", module="lightning")
+                _trainer(rounds).fit(self)
         self.model.load_state_dict(self.best)
 
     @property
@@ -67,7 +67,7 @@ class Training(LightningModule):
         return int(np.argmin([bits for _, bits in self.curve]))
 
     def configure_optimizers(self) -> Any:
-        return optimizers(self.model, self.run.recipe)
+        return self.steppers
 
     def train_dataloader(self) -> Iterator[Step]:
         return iter(self.schedule.round(len(self.curve)))
@@ -78,7 +78,7 @@ class Training(LightningModule):
     def training_step(self, step: Step) -> None:
         self.learner.set_gradients(self.data.take(step.sequences), step.draws)
         midway = (self.spent + step.events) / 2 / self.schedule.budget
-        for optimizer in self.trainer.optimizers:
+        for optimizer in self.steppers:
             for group in optimizer.param_groups:
                 group["lr"] = group["pace"] * learning_rate(self.run.recipe, midway)
             optimizer.step()
@@ -91,13 +91,22 @@ class Training(LightningModule):
         self.curve.append((self.spent, bits))
         if self.chosen == len(self.curve) - 1:
             self.best = {name: one.clone() for name, one in self.model.state_dict().items()}
-        self.after_round()
+        if self.resume:
+            self._save(self.resume)
+        if self.progress:
+            self.progress(self.spent / self.schedule.budget, bits)
 
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["selection"] = self.curve, self.best
+    # Lightning's own checkpoints also restore its loop counters, which assume equal epochs.
+    def _save(self, path: Path) -> None:
+        states = [part.state_dict() for part in (self.model, *self.steppers)]
+        buffer = io.BytesIO()
+        torch.save((states, self.curve, self.best), buffer)
+        write_bytes(path, buffer.getvalue())
 
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self.curve, self.best = checkpoint["selection"]
+    def _load(self, path: Path) -> None:
+        states, self.curve, self.best = torch.load(path, "cpu", weights_only=True)
+        for part, state in zip((self.model, *self.steppers), states, strict=True):
+            part.load_state_dict(state)
         self.spent = self.curve[-1][0]
 
 
@@ -113,10 +122,10 @@ def _trainer(rounds: int) -> Trainer:
     )
 
 
-def _sample(validation: Sequences, events: int | str) -> Sequences:
+def _sample(sequences: Sequences, events: int | str) -> Sequences:
     """Evenly spaced sequences with about that many events."""
-    total = validation.targets.sum()
+    total = sequences.targets.sum()
     if isinstance(events, str) or events >= total:
-        return validation
-    count = max(1, round(len(validation) * events / total))
-    return validation.take(np.arange(count) * len(validation) // count)
+        return sequences
+    count = max(1, round(len(sequences) * events / total))
+    return sequences.take(np.arange(count) * len(sequences) // count)

@@ -1,12 +1,13 @@
 """What every carrier provides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 
 from reprise.corpus.sequences import Ragged, Sequences
 from reprise.modeling.coordinates import Coordinate
+from reprise.modeling.hints.hint import Hint
 
 FACTORS = ("type", "time", "pitch", "duration")
 TYPE, TIME, PITCH, DURATION = range(4)
@@ -19,6 +20,7 @@ class Inputs:
     content: Coordinate
     time: Coordinate
     clock: np.ndarray | None = None  # where attention has a pairwise bias
+    hints: dict[int, Hint] = field(default_factory=dict)  # by field, about the token itself
 
 
 class Carrier(Protocol):

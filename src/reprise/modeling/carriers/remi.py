@@ -5,8 +5,23 @@ import numpy as np
 from reprise.corpus.sequences import LEAD, MAX_WHOLE_NOTES, START, Ragged, Sequences
 from reprise.modeling.carriers.base import DURATION, PITCH, TIME, TYPE, Inputs, delayed
 from reprise.modeling.coordinates import Coordinate
+from reprise.modeling.hints.hint import Hint
 
 END, BAR, REST, FIRST_PITCH = range(4)
+_POSITION = 4  # among the kinds of symbol, which are those four, this, and two for a duration
+_FACTORS = np.array([TYPE, TIME, TYPE, PITCH, TIME, DURATION, DURATION])
+_MAY_FOLLOW = np.array(
+    [
+        [0, 1, 0, 0, 1, 0, 0],  # the start
+        [0, 1, 0, 0, 1, 0, 0],  # Bar
+        [0, 0, 0, 0, 0, 1, 0],  # Rest
+        [0, 0, 0, 0, 0, 1, 0],  # Pitch
+        [0, 0, 1, 1, 0, 0, 0],  # Position
+        [0, 0, 0, 0, 0, 0, 1],  # whole notes
+        [1, 1, 0, 1, 1, 0, 0],  # remainder
+    ],
+    bool,
+)
 
 
 class SymbolCarrier:
@@ -20,12 +35,22 @@ class SymbolCarrier:
 
 
 class RemiCarrier(SymbolCarrier):
-    def __init__(self, grid: int) -> None:
+    def __init__(self, grid: int, grammar: bool = False) -> None:
+        self.grammar = grammar
         self.whole = 4 * grid
         self.first_position = FIRST_PITCH + 128
         self.first_wholes = self.first_position + self.whole
         self.first_remainder = self.first_wholes + MAX_WHOLE_NOTES
         self.classes = (self.first_remainder + self.whole,)
+        self.firsts = (
+            END,
+            BAR,
+            REST,
+            FIRST_PITCH,
+            self.first_position,
+            self.first_wholes,
+            self.first_remainder,
+        )
 
     def encode(self, sequences: Sequences) -> Ragged:
         pairs = zip(sequences.events, sequences.bars, strict=True)
@@ -35,10 +60,28 @@ class RemiCarrier(SymbolCarrier):
         pairs = zip(tokens, bars, strict=True)
         return Ragged.of([self._decode(symbols[:, 0], own) for symbols, own in pairs])
 
+    def inputs(self, tokens: Ragged, bars: Ragged) -> Inputs:
+        inputs = super().inputs(tokens, bars)
+        if self.grammar:
+            inputs.hints[0] = Hint(allowed=self._grammatical(tokens))
+        return inputs
+
     def factors(self, tokens: Ragged) -> np.ndarray:
-        firsts = [BAR, REST, FIRST_PITCH, self.first_position, self.first_wholes]
-        kinds = np.searchsorted(firsts, tokens.rows, side="right")
-        return np.array([TYPE, TIME, TYPE, PITCH, TIME, DURATION])[kinds]
+        return _FACTORS[self._kinds(tokens.rows)]
+
+    def _kinds(self, symbols: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.firsts, symbols, side="right") - 1
+
+    def _grammatical(self, tokens: Ragged) -> np.ndarray:
+        """A range of symbols per kind: empty if it cannot come next. A position must move on."""
+        before = delayed(tokens, tokens.rows[:, 0], start=END)
+        kinds = self._kinds(before)
+        lowest = np.where(_MAY_FOLLOW[kinds], self.firsts, self.classes[0])
+        marks = np.isin(kinds, (END, BAR, _POSITION))
+        latest = before[np.maximum.accumulate(np.where(marks, np.arange(len(before)), 0))]
+        lowest[:, _POSITION] = np.maximum(lowest[:, _POSITION], latest + 1)
+        highest = np.array([*self.firsts[1:], self.classes[0]]) - 1
+        return np.stack(np.broadcast_arrays(lowest, highest), axis=-1)
 
     def _encode(self, events: np.ndarray, bars: np.ndarray) -> np.ndarray:
         onset, pitch, duration = events.T

@@ -1,35 +1,19 @@
-"""The decoder's two steps, each in one pass over its rows: a head's loss, and a GRU update."""
+"""A GRU cell's gates, in one pass over its rows."""
 
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from reprise.modeling.kernels.lanes import (
     WIDTH,
     exp,
-    filled,
     inlined,
     kernel,
-    largest,
     load,
-    maximum,
     store,
-    total,
 )
-
-
-def head_loss(x: Tensor, weight: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
-    """Cross-entropy per row of a linear head, in nats; 0 where the target is -1."""
-    if not x.is_cpu:
-        logits = functional.linear(x, weight, bias)
-        return functional.cross_entropy(logits, targets, ignore_index=-1, reduction="none")
-    if spare := -len(bias) % WIDTH:
-        weight = functional.pad(weight, (0, 0, 0, spare))
-        bias = functional.pad(bias, (0, spare), value=-1e30)
-    return _HeadLoss.apply(x, weight, bias, targets)
 
 
 def gru_update(state: Tensor, from_state: Tensor, from_input: Tensor, inputs: Tensor) -> Tensor:
@@ -39,21 +23,6 @@ def gru_update(state: Tensor, from_state: Tensor, from_input: Tensor, inputs: Te
     given, own = from_input[inputs].chunk(3, 1), from_state.chunk(3, 1)
     reset, keep = torch.sigmoid(given[0] + own[0]), torch.sigmoid(given[1] + own[1])
     return torch.lerp(torch.tanh(given[2] + reset * own[2]), state, keep)
-
-
-class _HeadLoss(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
-        logits = functional.linear(x, weight, bias)
-        nats = _cross_entropy(logits.numpy(), targets.numpy())
-        ctx.save_for_backward(x, weight, logits)
-        return torch.from_numpy(nats)
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple:
-        x, weight, slopes = ctx.saved_tensors
-        grad = grad.contiguous()
-        return slopes @ weight * grad[:, None], slopes.T @ (x * grad[:, None]), grad @ slopes, None
 
 
 class _GruUpdate(torch.autograd.Function):
@@ -66,31 +35,6 @@ class _GruUpdate(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple:
         arrays = (one.detach().numpy() for one in (*ctx.saved_tensors, grad.contiguous()))
         return *map(torch.from_numpy, _gru_backward(*arrays)), None
-
-
-@kernel
-def _cross_entropy(logits: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """Also overwrites the logits with the loss's slope in each."""
-    nats = np.zeros(len(logits), np.float32)
-    for row, target in enumerate(targets):
-        if target < 0:
-            logits[row] = 0
-            continue
-        peaks, masses = load(logits, row, 0), filled(0)
-        for at in range(WIDTH, logits.shape[1], WIDTH):
-            peaks = maximum(peaks, load(logits, row, at))
-        peak = largest(peaks)
-        margin = peak - logits[row, target]
-        for at in range(0, logits.shape[1], WIDTH):
-            odds = exp(load(logits, row, at) - peak)
-            store(logits, row, at, odds)
-            masses += odds
-        mass = total(masses)
-        for at in range(0, logits.shape[1], WIDTH):
-            store(logits, row, at, load(logits, row, at) * (1 / mass))
-        logits[row, target] -= 1
-        nats[row] = margin + np.log(mass)
-    return nats
 
 
 @kernel
