@@ -45,6 +45,13 @@ def test_every_arm_of_a_seed_gets_the_same_data_in_the_same_order(data):
     assert order("A", 1) == order("K", 1) != order("A", 2)
 
 
+def test_lightning_takes_every_step_of_the_schedule(data, monkeypatch):
+    session, taken = Training(run_of(), *data), []
+    monkeypatch.setattr(session, "training_step", lambda step: taken.append(step.events))
+    session.fit()
+    assert taken == [step.events for step in session.schedule.steps()]
+
+
 def test_the_papers_rate_rises_to_3e_4_and_falls_to_3e_5():
     rates = [learning_rate(PAPER, share) for share in (0, PAPER.warmup, 1)]
     assert rates == pytest.approx([0, 3e-4, 3e-5])

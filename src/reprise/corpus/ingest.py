@@ -139,7 +139,12 @@ def _report(
 
 
 def _examples(skipped: list[Skipped]) -> list[str]:
-    return [f"{one.file}: {one.cause}" for one in skipped[:3]]
+    """The commonest causes, each with its first file."""
+    first = {one.cause: one.file for one in reversed(skipped)}
+    return [
+        f"{first[cause]}{f' and {count - 1:,} more' if count > 1 else ''}: {cause}"
+        for cause, count in Counter(one.cause for one in skipped).most_common(3)
+    ]
 
 
 def _causes(skipped: list[Skipped]) -> str:

@@ -81,7 +81,7 @@ class _Music(NamedTuple):
 
 
 class _Piece(NamedTuple):
-    content: int
+    content: np.uint64
     fingerprints: np.ndarray
     events: np.ndarray
     bars: np.ndarray
@@ -135,7 +135,7 @@ def _read_chunk(entries: list[Entry], settings: CorpusSettings) -> Pieces:
 
 
 def _piece(music: _Music, settings: CorpusSettings) -> _Piece:
-    sounds, resolution, grid = music.sounds, music.ticks_per_quarter, settings.grid
+    sounds, resolution, grid = music.sounds, music.ticks_per_quarter, int(settings.grid)
     if not len(sounds):
         raise RepriseError("it holds no pitched note")
     bars, metres = counted_bars(music.bars, resolution, grid)
@@ -147,14 +147,15 @@ def _piece(music: _Music, settings: CorpusSettings) -> _Piece:
     shift = events.white_key_shift(notes) if settings.key == "white_keys" else 0
     if shift:
         notes[:, PITCH] += shift
-    cut = events.windows(notes, bars, grid, settings.window_bars, settings.window_events)
-    if not len(cut[0]):
+    limits = int(settings.window_bars), settings.window_events
+    rows, bars, spans = events.windows(notes, bars, grid, *limits)
+    if not len(rows):
         raise RepriseError(
             f"one bar holds more than {settings.window_events} events (corpus.window_events) "
             f"or lasts more than {MAX_WHOLE_NOTES} whole notes"
         )
-    content = fingerprints.content(sounds, resolution)
-    return _Piece(content, fingerprints.fingerprints(sounds, resolution), *cut, tallies, shift)
+    hashes = fingerprints.content(sounds, resolution), fingerprints.fingerprints(sounds, resolution)
+    return _Piece(*hashes, rows, bars, spans, tallies, shift)
 
 
 def _music(entry: Entry) -> _Music:

@@ -107,10 +107,9 @@ class Codec:
 
     def example(self) -> Batch:
         """A batch of one note, whose shapes tell a model what to build."""
-        note, bar = np.array([[0, 60, self.grid]]), np.array([[1, 0, 0, 4 * self.grid, 4]])
-        one = Sequences(
-            np.zeros(1), *(Ragged.of([rows.astype(np.int32)]) for rows in (note, bar)), self.grid
-        )
+        note = np.array([[0, 60, self.grid]], np.int32)
+        bar = np.array([[1, 0, 0, 4 * self.grid, 4]], np.int32)
+        one = Sequences(np.zeros(1), Ragged.of([note]), Ragged.of([bar]), self.grid)
         return self.batch(self.carrier.encode(one), one.bars, torch.device("cpu"))
 
 

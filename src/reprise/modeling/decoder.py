@@ -1,6 +1,7 @@
 """From a hidden state to the exact next token, one field after another."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,7 +20,7 @@ class Decoder(nn.Module):
     def __init__(self, classes: tuple[int, ...], example: Batch, width: int) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
-        self.heads = nn.ModuleList(nn.Linear(width, count) for count in classes)
+        self.heads: Any = nn.ModuleList(nn.Linear(width, count) for count in classes)
         # Each field's rows in the feedback table begin with one for "does not apply".
         self.firsts = np.cumsum([1, *(count + 1 for count in classes[:-1])])
         if len(classes) > 1:

@@ -3,7 +3,7 @@
 import io
 import logging
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from lightning.pytorch import LightningModule, Trainer
 from lightning.pytorch.plugins.environments import LightningEnvironment
+from torch.utils.data import DataLoader
 
 from reprise.corpus.sequences import Sequences
 from reprise.errors import RepriseError
@@ -69,8 +70,9 @@ class Training(LightningModule):
     def configure_optimizers(self) -> Any:
         return self.steppers
 
-    def train_dataloader(self) -> Iterator[Step]:
-        return iter(self.schedule.round(len(self.curve)))
+    def train_dataloader(self) -> DataLoader:
+        steps: Any = self.schedule.round(len(self.curve))
+        return DataLoader(steps, batch_size=None, collate_fn=lambda step: step)
 
     def transfer_batch_to_device(self, batch: Step, *_: Any) -> Step:
         return batch
@@ -98,15 +100,16 @@ class Training(LightningModule):
 
     # Lightning's own checkpoints also restore its loop counters, which assume equal epochs.
     def _save(self, path: Path) -> None:
-        states = [part.state_dict() for part in (self.model, *self.steppers)]
+        states = [stepper.state_dict() for stepper in self.steppers]
         buffer = io.BytesIO()
-        torch.save((states, self.curve, self.best), buffer)
+        torch.save((self.model.state_dict(), states, self.curve, self.best), buffer)
         write_bytes(path, buffer.getvalue())
 
     def _load(self, path: Path) -> None:
-        states, self.curve, self.best = torch.load(path, "cpu", weights_only=True)
-        for part, state in zip((self.model, *self.steppers), states, strict=True):
-            part.load_state_dict(state)
+        weights, states, self.curve, self.best = torch.load(path, "cpu", weights_only=True)
+        self.model.load_state_dict(weights)
+        for stepper, state in zip(self.steppers, states, strict=True):
+            stepper.load_state_dict(state)
         self.spent = self.curve[-1][0]
 
 

@@ -24,7 +24,9 @@ class Inputs:
 
 
 class Carrier(Protocol):
-    classes: tuple[int, ...]  # of each field of a token, in the order of decoding
+    @property
+    def classes(self) -> tuple[int, ...]:
+        """Of each field of a token, in the order of decoding."""
 
     def encode(self, sequences: Sequences) -> Ragged:
         """[tokens, fields], the end of each sequence included; -1 where a field does not apply."""

@@ -43,7 +43,8 @@ class BpeCarrier(SymbolCarrier):
         return Ragged.of([np.array(one.ids)[:, None] for one in merged])
 
     def decode(self, tokens: Ragged, bars: Ragged) -> Ragged:
-        texts = ("".join(map(self.tokenizer.id_to_token, ids[:, 0].tolist())) for ids in tokens)
+        spellings = {index: text for text, index in self.tokenizer.get_vocab().items()}
+        texts = ("".join(spellings[index] for index in ids[:, 0].tolist()) for ids in tokens)
         return self.remi.decode(Ragged.of([_symbols(text) for text in texts]), bars)
 
     def factors(self, tokens: Ragged) -> None:

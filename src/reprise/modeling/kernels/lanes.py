@@ -12,14 +12,16 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 WIDTH = 16
 
-kernel = njit(cache=True, nogil=True, error_model="numpy")
-inlined = njit(inline="always")
+# Typed loosely, since a type checker cannot follow what Numba makes of lanes.
+intrinsic: Any = extending.intrinsic
+kernel: Any = njit(cache=True, nogil=True, error_model="numpy")
+inlined: Any = njit(inline="always")
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(_FLOAT, WIDTH), ir.VectorType(_INT, WIDTH)
