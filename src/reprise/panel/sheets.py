@@ -138,7 +138,8 @@ def _grid(path: Path, rows: Rows) -> pd.DataFrame:
             width = max(width, len(cells))
         if len(filled) * width > MAX_CELLS:
             raise RepriseError(f"{path} has more than {MAX_CELLS:,} cells, which is the limit.")
-    return pd.DataFrame(list(filled.values()), index=list(filled), dtype=object).fillna("")
+    padded = [cells + [""] * (width - len(cells)) for cells in filled.values()]
+    return pd.DataFrame(padded, index=list(filled), dtype=object)
 
 
 def _text(cell: Any) -> str:

@@ -11,7 +11,9 @@ from reprise.stats.levels import Level
 from reprise.stats.mulberry import uniforms
 from reprise.stats.tally import Tally
 
-_NUMBERS_AT_ONCE = 2**16  # what fits the processor's cache
+# About what fits the processor's caches.
+_NUMBERS_AT_ONCE = 2**17
+_DRAWS_AT_ONCE = 2**14
 
 
 class Interval(NamedTuple):
@@ -37,24 +39,46 @@ def bootstrap(
         raise RepriseError("A bootstrap needs at least one replicate.")
     table = as_table(ratings)
     numbers = np.arange(len(table)) if blocks is None else numbered(blocks, len(table))
+    table, numbers, kinds = _merged(table, numbers)
     tally = Tally(table, numbers, level)
     step = max(1, _NUMBERS_AT_ONCE // tally.size)
     parts = [
-        tally.statistics(_samples(tally.blocks, seed, start, min(step, replicates - start)))
+        tally.statistics(_samples(kinds, seed, range(replicates)[start : start + step]))
         for start in range(0, replicates, step)
     ]
     return {
-        name: _interval(np.concatenate([part[name] for part in parts]), tally.blocks)
+        name: _interval(np.concatenate([part[name] for part in parts]), len(kinds))
         for name in parts[0]
         if name != "pairs"
     }
 
 
-def _samples(blocks: int, seed: int, start: int, count: int) -> np.ndarray:
-    """How often each block is drawn, as [replicate, block], from replicate `start` on."""
-    draws = (uniforms(seed, count * blocks, skip=start * blocks) * blocks).astype(np.intp)
-    cells = draws.reshape(count, blocks) + np.arange(count)[:, None] * blocks
-    return np.bincount(cells.ravel(), minlength=cells.size).reshape(cells.shape).astype(float)
+def _merged(table: np.ndarray, blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The table and its blocks with repeats left out, and the block that stands for each old one.
+
+    Where each unit is a block, a five-point scale leaves only a few dozen that differ.
+    """
+    count = blocks.max(initial=0) + 1
+    if count != len(table):
+        return table, blocks, np.arange(count)
+    ordered = np.sort(np.nan_to_num(table, nan=np.inf), axis=1)
+    _, first, kinds = np.unique(ordered, axis=0, return_index=True, return_inverse=True)
+    return table[first], np.arange(len(first)), kinds
+
+
+def _samples(kinds: np.ndarray, seed: int, replicates: range) -> np.ndarray:
+    """How often each kind of block is drawn, as [replicate, kind]."""
+    blocks, width = len(kinds), kinds.max() + 1
+    step = max(1, _DRAWS_AT_ONCE // blocks)
+    counts = []
+    for start in replicates[::step]:
+        rows = min(step, replicates.stop - start)
+        draws = uniforms(seed, rows * blocks, skip=start * blocks)
+        draws *= blocks
+        cells = kinds.take(draws.astype(np.intp)).reshape(rows, blocks)
+        cells += np.arange(rows)[:, None] * width
+        counts.append(np.bincount(cells.ravel(), minlength=rows * width))
+    return np.concatenate(counts, dtype=float).reshape(-1, width)
 
 
 def _interval(replicates: np.ndarray, blocks: int) -> Interval:

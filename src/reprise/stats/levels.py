@@ -46,20 +46,24 @@ class Scale:
         if self.level == "nominal":
             return (total**2 - (counts**2).sum(axis=1)) / 2
         if self.level == "ratio":
-            zeros = counts[:, self.values == 0].sum(axis=1)
-            return (total**2 - zeros**2 - ((counts @ self._ratio_factors) ** 2).sum(axis=1)) / 2
+            points, squares = self._ratio_points
+            return (total * (counts @ squares) - ((counts @ points) ** 2).sum(axis=1)) / 2
         mean = (counts * positions).sum(axis=1) / total
         return total * (counts * (positions - mean[:, None]) ** 2).sum(axis=1)
 
     @cached_property
-    def _ratio_factors(self) -> np.ndarray:
-        """F, as [value, node], such that the ratio distance of c and k is 1 − F[c]·F[k].
+    def _ratio_points(self) -> tuple[np.ndarray, np.ndarray]:
+        """A point for each value, and its squared length: ratio distance is half the Euclidean.
 
-        That distance is 1 − 4ck/(c+k)², and ck/(c+k)² is the integral of f(ct)·f(kt) over log t,
+        The distance is 1 − 4ck/(c+k)², and ck/(c+k)² is the integral of f(ct)·f(kt) over log t,
         with f(x) = x·exp(−x). Steps of 1/4 sum it to rounding error, and cancel the 4.
+        Zero, which is as far from every value, gets an axis of its own.
         """
         logs = np.log(self.values[self.values > 0])
         nodes = np.exp(np.arange(-logs.max(initial=0) - 19, -logs.min(initial=0) + 4, 1 / 4))
-        factors = np.outer(self.values, nodes)
-        factors *= np.exp(-factors)
-        return factors
+        points = np.empty((len(self.values), len(nodes) + 1))
+        points[:, 0] = self.values == 0
+        for axis, node in enumerate(nodes, start=1):
+            points[:, axis] = self.values * node * np.exp(-self.values * node)
+        points -= points.sum(axis=0) / max(len(points), 1)  # or close values would cancel out
+        return points, np.einsum("ij,ij->i", points, points)

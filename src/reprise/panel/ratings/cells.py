@@ -30,9 +30,11 @@ _MISSING_CODES = (-9999, -999, -99, 99, 999, 9999)
 def ratings_of(cells: pd.Series, level: Level, options: Options) -> np.ndarray:
     """A number for each cell, and NaN for a missing rating."""
     texts = cells[cells.ne("")].drop_duplicates()  # each once, under its first line
-    marks = _NULLS if options.missing is None else map(str.lower, options.missing)
+    marks = pd.Series(list(_NULLS if options.missing is None else options.missing), dtype=str)
+    marked = texts.str.lower().isin(marks.str.lower())
+    marked |= _floats(texts.str.replace(",", ".")).isin(_floats(marks).dropna())  # -99 as -99.0
     listed = texts.str.lower().isin([label.lower() for label in options.order])
-    texts = texts[listed | ~texts.str.lower().isin(list(marks))]
+    texts = texts[listed | ~marked]
     doubtful = texts.str.lower().isin(MARKS if options.missing is None else [])
     if options.order:
         values = _places(texts, options)

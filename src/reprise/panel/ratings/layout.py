@@ -114,7 +114,8 @@ def _check_raters(table: pd.DataFrame, unit: list[str]) -> None:
     if len({re.sub(r"(\d+|(^|_)[a-z])$", "", name) for name in names}) == 1:
         return  # rater_1, rater_2 and so on
     for name in names:
-        if _DERIVED.fullmatch(name) or _VALUE.fullmatch(name) or _stands_apart(name, ratings):
+        misnamed = _DERIVED.fullmatch(name) or _VALUE.fullmatch(name)
+        if misnamed or _counts_rows(table[name]) or _stands_apart(name, ratings):
             raise RepriseError(
                 f"the column '{name}' does not look like a rater's. List the raters' columns with "
                 f"--raters; a column that names units is given with --unit. {_LONG}"
@@ -126,6 +127,11 @@ def _check_raters(table: pd.DataFrame, unit: list[str]) -> None:
             f"'{names[0]}' and '{names[1]}' look like units and raters. {_LONG} "
             "If not, list the raters' columns with --raters."
         )
+
+
+def _counts_rows(column: pd.Series) -> bool:
+    numbers = pd.to_numeric(column, errors="coerce")
+    return len(column) > 5 and numbers.diff().iloc[1:].eq(1).all()
 
 
 def _stands_apart(name: str, ratings: dict[str, set[str]]) -> bool:

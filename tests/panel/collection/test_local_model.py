@@ -1,0 +1,94 @@
+"""One small study against a real model on llama.cpp. Its answers test the plumbing only."""
+
+import json
+import os
+import socket
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import httpx2
+import pytest
+
+from reprise.lab.panel import score_study
+from reprise.panel.collection.studies import collect_study, preflight_study
+from reprise.panel.freeze import freeze
+from tests.panel.collection.labs import install_pipeline
+from tests.panel.collection.making import terms
+from tests.panel.studies import case_list, write_study
+
+EXAMPLE = {
+    "cues": {"lilt": {"score": 1, "evidence_ids": [], "reason": "It sways."}},
+    "status_distribution": {"waltz": 0.5, "march": 0.5},
+    "suspected_recognition": {"level": "none", "confidence": 0.5},
+    "case_note": "None.",
+}
+PROMPT = "{{RULES}}\n\n{{DOSSIER}}\n\nReply with this JSON, exactly:\n" + json.dumps(EXAMPLE)
+
+
+@pytest.fixture(scope="module")
+def llama():
+    """The address of a server for the model that `.ci/local-model DIR` built."""
+    if not os.environ.get("REPRISE_LOCAL_MODEL"):
+        reason = "needs REPRISE_LOCAL_MODEL=DIR, made by `.ci/local-model DIR`"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    folder = Path(os.environ["REPRISE_LOCAL_MODEL"]).resolve()
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    options = f"--host 127.0.0.1 --port {port} -c 4096 -t 1 -np 1 --alias smol --offline"
+    options += " --flash-attn off --cache-reuse 64"  # for speed on one core
+    command = [folder / "llama/bin/llama-server", "-m", folder / "model.gguf", *options.split()]
+    with subprocess.Popen(command) as server:
+        try:
+            _wait_until_ready(server, f"http://127.0.0.1:{port}/health")
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            server.kill()
+
+
+def _wait_until_ready(server, url):
+    for _ in range(600):
+        assert server.poll() is None, "llama-server stopped"
+        with suppress(httpx2.TransportError):
+            if httpx2.get(url, trust_env=False).is_success:
+                return
+        time.sleep(0.2)
+    pytest.fail("llama-server did not become ready")
+
+
+def test_a_study_goes_from_preflight_to_metrics_on_a_real_model(llama, lab):
+    install_pipeline(lab)
+    endpoint = {
+        "api": "chat",
+        "model": "any name",
+        "base_url": llama,
+        "temperature": 0,
+        "max_output_tokens": 200,
+        "concurrency": 1,
+    }
+    study = write_study(
+        lab,
+        cases=case_list()[:1],
+        rubric={
+            "scale": {0: "no", 1: "yes"},
+            "cues": {"lilt": "Does it lilt?"},
+            "statuses": {"waltz": "In three.", "march": "In two."},
+        },
+        systems={"smol": {"provider": "local", "endpoint": endpoint, "tasks": "analysis"}},
+        thresholds={},
+        waivers={"balance": "A test of the plumbing."},
+    )
+    (study.folder.root / "prompts" / "analysis.md").write_text(PROMPT)
+
+    preflight_study(study, terms())
+    freeze(study)
+    assert collect_study(study, terms()).exists()
+    score_study(study.name)
+
+    metrics = json.loads((lab / "metrics" / "panel.json").read_text())
+    assert metrics["valid"] == metrics["scheduled"] == 2
+    for path in (study.folder.record / "bundles").iterdir():
+        outcome = json.loads(path.read_text())["outcome"]
+        assert (outcome["status"], outcome["served_model"]) == ("ok", "smol")
+        assert outcome["usage"]["input"] > 1000 > outcome["usage"]["output"] > 20
