@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from reprise.cli import agreement, dossiers, panel, scores, stages, study
+from reprise.cli import agreement, bench, dossiers, panel, scores, sharing, stages, study, uses
 from reprise.errors import RepriseError
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they print local variables, and one may hold a key
 )
-for commands in (scores, study, dossiers, agreement):
+for commands in (scores, study, uses, dossiers, agreement, sharing, bench):
     app.add_typer(commands.app)
 app.add_typer(panel.app, name="panel")
 app.add_typer(stages.app, name="stage")
@@ -23,6 +23,8 @@ app.add_typer(stages.app, name="stage")
 
 def main() -> None:
     os.environ.setdefault("MPLBACKEND", "agg")
+    # No array here is large enough to repay NumPy's threads, which spin while they wait.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="reprise")
     except RepriseError as error:

@@ -4,14 +4,15 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from reprise.cli import panel
+from reprise.cli import context, panel, report, uses
 
 if TYPE_CHECKING:
     from reprise.lab.layout import Layout
     from reprise.lab.params import Params
 
 app = typer.Typer(hidden=True)
-app.add_typer(panel.stages)
+for stages in (panel.stages, uses.stages, context.app, report.app):
+    app.add_typer(stages)
 
 
 @app.command()

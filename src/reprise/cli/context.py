@@ -1,0 +1,5 @@
+"""Stages of the experiments on context."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The stage that writes the report."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that start, share and audit a lab."""
+
+import typer
+
+app = typer.Typer()
