@@ -24,5 +24,7 @@ def workspace_root() -> Path:
 def scratch(name: str) -> Path:
     """A git-ignored folder for work that is worth keeping but can be done again."""
     folder = workspace_root() / ".reprise" / name
-    folder.mkdir(parents=True, exist_ok=True)
+    if not folder.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder.parent / ".gitignore").write_text("*\n")  # outside a lab, too
     return folder

@@ -86,7 +86,7 @@ def test_both_stores_give_back_what_went_in(tmp_path):
 def test_commu_has_the_papers_counts(reprise, shared, tmp_path, monkeypatch):
     monkeypatch.setenv("REPRISE_MIRROR", str(shared / "mirror"))
     options = ["--metre", "4/4", "--rule", "paper", "--validation", "323", "--test", "324"]
-    assert reprise("ingest", "commu", "--out", tmp_path, *options).returncode == 0
+    assert reprise("ingest", "commu", "--out", tmp_path, *options, cwd=tmp_path).returncode == 0
     report = read_json(tmp_path / "report.json")
     assert [size["sequences"] for size in report["splits"].values()] == [8652, 323, 324]
     assert report["families"]["count"] == 8574

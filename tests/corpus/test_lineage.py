@@ -12,8 +12,9 @@ from reprise.corpus.ingest import ingest
 from reprise.corpus.sequences import Ragged
 from reprise.corpus.settings import CorpusSettings, SplitSettings
 from reprise.errors import RepriseError
+from reprise.lab.corpus import ingest_source
 from reprise.scores.collection import Entry
-from tests.music import entries_of, midi, tune, tunes
+from tests.music import entries_of, midi, tune, tunes, write_files
 
 ORIGINAL = tune(0)
 EXACT = {
@@ -82,6 +83,23 @@ def test_growth_never_moves_a_test_piece_even_when_it_bridges_families(listing):
     assert set(after[test]) == {"test"}
     assert set(after[train[: len(test)]]) == {"test"}
     assert set(after[train[len(test) :]]) == {"train"}
+
+
+def test_large_families_do_not_crowd_the_test_and_growth_still_moves_nothing(lab):
+    def splits(files):
+        corpus = CorpusSettings(source=str(write_files(lab / "scores", files)))
+        ingest_source(corpus, SplitSettings(), lab / "out", lab, lab)
+        return pd.read_parquet(lab / "out/pieces.parquet").groupby("file")["split"].first()
+
+    before = splits(tunes(40, length=30))
+    excerpts = {
+        f"{seed} from {start}.mid": midi(tune(seed, 30)[start:])
+        for seed in range(40)
+        for start in range(1, 15)
+    }
+    after = splits(excerpts)
+    assert set(after[before.index[before == "test"]]) == {"test"}
+    assert (after == "train").mean() > 0.5
 
 
 @given(st.integers(0, 10**6), st.integers(12, 80))

@@ -24,7 +24,11 @@ UNQUANTISED_SHARE = 0.35  # of onsets; played music is far above it, notated mus
 
 
 def ingest(
-    entries: Iterable[Entry], out: Path, corpus: CorpusSettings, rule: SplitSettings
+    entries: Iterable[Entry],
+    out: Path,
+    corpus: CorpusSettings,
+    rule: SplitSettings,
+    earlier_test: Iterable[str] = (),
 ) -> dict[str, Any]:
     """Write a Parquet file per split, `pieces.parquet`, `skipped.csv` and `report.json`."""
     corpus = corpus.resolved()
@@ -33,8 +37,9 @@ def ingest(
     if not pieces.files:
         raise RepriseError(f"{corpus.source} holds no usable score.{_causes(pieces.skipped)}")
     shapes = fingerprints.shapes(pieces.events.rows, pieces.events.offsets)
+    held = np.array([int(content, 16) for content in earlier_test], np.uint64)
     try:
-        split = split_pieces(pieces, shapes, rule)
+        split = split_pieces(pieces, shapes, rule, held)
     except RepriseError as error:
         raise RepriseError(f"{error}{_causes(pieces.skipped)}") from None
 
@@ -54,6 +59,14 @@ def ingest(
     }
     files.write_json(out / "report.json", report)
     return report
+
+
+def held_out(out: Path) -> set[str]:
+    """The contents of the test's pieces, read from the listing alone."""
+    listing = pq.read_table(
+        out / "pieces.parquet", columns=["content"], filters=[("split", "=", "test")]
+    )
+    return set(listing["content"].to_pylist())
 
 
 def describe(report: dict[str, Any]) -> str:
@@ -108,11 +121,6 @@ def _report(
     sizes = np.bincount(split.families)
     of_window = np.repeat(split.splits, pieces.window_counts)
     tallies = pieces.tallies + Counter(rests=int((pieces.events.rows[:, PITCH] == REST).sum()))
-    off_the_beat = tallies["onsets off the beat"] / tallies["notes"]
-    unquantised = (
-        f"this corpus looks unquantised: {off_the_beat:.0%} of its onsets lie on no plain division "
-        "of the beat, so its bars and beats may mean nothing. Align it, or try a coarser grid."
-    )
     return {
         "format": store.FORMAT,
         "corpus": corpus.model_dump(mode="json"),
@@ -134,8 +142,23 @@ def _report(
             }
             for index, name in enumerate(SPLITS)
         },
-        "warnings": [unquantised] if off_the_beat > UNQUANTISED_SHARE else [],
+        "warnings": _warnings(tallies, split),
     }
+
+
+def _warnings(tallies: Counter[str], split: Split) -> list[str]:
+    warnings = []
+    if (share := tallies["onsets off the beat"] / tallies["notes"]) > UNQUANTISED_SHARE:
+        warnings.append(
+            f"this corpus looks unquantised: {share:.0%} of its onsets lie on no plain division of "
+            "the beat, so its bars and beats may mean nothing. Align it, or try a coarser grid."
+        )
+    if split.remembered is not None:
+        warnings.append(
+            "families are so large that each drew a single lot, and earlier test pieces are kept "
+            f"there from this lab's memory ({split.remembered:,} families). See docs/corpus.md."
+        )
+    return warnings
 
 
 def _examples(skipped: list[Skipped]) -> list[str]:

@@ -1,7 +1,10 @@
 """Whole families to training, validation and test.
 
-Each piece draws a lot from its own notes, and a family goes where its lowest lot sends it. New
-pieces can only lower a family's lot, so a test piece stays one however the corpus grows.
+Each piece draws a lot from its own notes, and a family is in the test if any member's lot is. New
+pieces only add lots, so a test piece stays one however the corpus grows.
+
+Where families are so large that this would crowd the test, each draws once instead. No rule that
+looks at the corpus alone can then keep that promise, so the earlier test pieces are remembered.
 """
 
 from pathlib import PurePosixPath
@@ -22,18 +25,20 @@ TRAIN, VALIDATION, TEST = range(3)
 
 MIN_FAMILIES = 10
 MAX_FAMILY_SHARE = 0.5  # of all events
-MIN_TRAINING_SHARE = 0.2  # likewise
+CROWDED_TEST_SHARE = 0.5  # likewise
 TELLING_EVENTS = 24  # a shorter window, such as a final chord, matches others by chance
 
 
 class Split(NamedTuple):
-    """For each piece."""
+    families: np.ndarray  # of each piece, numbered from 0
+    splits: np.ndarray  # of each piece
+    remembered: int | None  # where the test was crowded: families that only memory holds in it
 
-    families: np.ndarray  # numbered from 0
-    splits: np.ndarray
 
-
-def split_pieces(pieces: Pieces, shapes: np.ndarray, settings: SplitSettings) -> Split:
+def split_pieces(
+    pieces: Pieces, shapes: np.ndarray, settings: SplitSettings, earlier_test: np.ndarray
+) -> Split:
+    """`earlier_test` holds the contents of pieces that were once in the test."""
     families = _families(pieces, shapes, near_duplicates=settings.rule == "lineage")
     lots = np.full(families.max() + 1, np.inf)
     np.minimum.at(lots, families, _lots(pieces, settings.seed))
@@ -41,12 +46,19 @@ def split_pieces(pieces: Pieces, shapes: np.ndarray, settings: SplitSettings) ->
     events = np.bincount(of_window, pieces.events.sizes) / len(pieces.events.rows)
     _refuse_weak_families(pieces, families, events)
 
-    if settings.rule == "lineage":
-        splits = _by_share(lots, settings)
-    else:
+    remembered = None
+    if settings.rule == "paper":
         splits = _by_count(lots, np.bincount(of_window), settings)
-    _refuse_weak_split(splits, events)
-    return Split(families, splits[families])
+    else:
+        draws = _draw(lots.view(np.uint64), settings.seed)  # as even for a large family as a small
+        in_test = lots < settings.test
+        if events[in_test].sum() > max(CROWDED_TEST_SHARE, 2 * settings.test):
+            in_test = draws < settings.test
+            kept = np.unique(families[np.isin(pieces.contents, earlier_test)])
+            remembered, in_test[kept] = int((~in_test[kept]).sum()), True
+        splits = _by_share(in_test, draws, settings)
+    _refuse_empty(splits)
+    return Split(families, splits[families], remembered)
 
 
 def telling(events: Ragged, window_counts: np.ndarray) -> np.ndarray:
@@ -81,12 +93,11 @@ def _draw(contents: np.ndarray, seed: int) -> np.ndarray:
     return np.array([mix(mix(content, seed), 0) / 2.0**64 for content in contents])
 
 
-def _by_share(lots: np.ndarray, settings: SplitSettings) -> np.ndarray:
-    splits = np.full(len(lots), TRAIN)
-    splits[lots < settings.test + settings.validation] = VALIDATION
-    splits[lots < settings.test] = TEST
+def _by_share(in_test: np.ndarray, draws: np.ndarray, settings: SplitSettings) -> np.ndarray:
+    splits = np.where(draws > 1 - settings.validation / (1 - settings.test), VALIDATION, TRAIN)
+    splits[in_test] = TEST
     if VALIDATION not in splits and TRAIN in splits:
-        splits[np.where(splits == TRAIN, lots, np.inf).argmin()] = VALIDATION
+        splits[np.where(splits == TRAIN, draws, -1).argmax()] = VALIDATION
     return splits
 
 
@@ -125,15 +136,10 @@ def _refuse_weak_families(pieces: Pieces, families: np.ndarray, events: np.ndarr
         )
 
 
-def _refuse_weak_split(splits: np.ndarray, events: np.ndarray) -> None:
-    for split in (TEST, VALIDATION):
+def _refuse_empty(splits: np.ndarray) -> None:
+    for split in (TEST, VALIDATION, TRAIN):
         if split not in splits:
             raise RepriseError(
                 f"Too few pieces: none of {len(splits)} families falls in {SPLITS[split]}. Add "
-                f"pieces, raise split.{SPLITS[split]} or change split.seed."
+                "pieces, or change split.test, split.validation or split.seed."
             )
-    if (share := events[splits == TRAIN].sum()) < MIN_TRAINING_SHARE:
-        raise RepriseError(
-            f"Only {share:.0%} of the events are left for training, since a family is held out "
-            "when any member is. Lower split.test and split.validation."
-        )

@@ -39,7 +39,7 @@ def ingest_source(
     corpus: CorpusSettings, split: SplitSettings, out: Path, fetched: Path, base: Path
 ) -> dict[str, Any]:
     """A pinned source is taken from `fetched`, or fetched there; a path starts from `base`."""
-    from reprise.corpus.ingest import describe, ingest
+    from reprise.corpus.ingest import describe, held_out, ingest
     from reprise.scores.collection import entries
 
     if corpus.source in CORPORA:
@@ -48,7 +48,10 @@ def ingest_source(
         found = entries(archive if archive.is_file() else fetch(pinned, fetched), pinned)
     else:
         found = entries(own_path(corpus.source, base))
-    report = ingest(found, out, corpus, split)
+    memory = home.scratch("tests") / digests.of_json(split.model_dump())[:16]
+    earlier = set(memory.read_text().split()) if memory.exists() else set()
+    report = ingest(found, out, corpus, split, earlier)
+    files.write_bytes(memory, "\n".join(sorted(earlier | held_out(out))).encode())
     print(describe(report))
     return report
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import pyarrow.parquet as pq
 
 from reprise import workers
+from reprise.corpus.ingest import held_out
 from reprise.errors import FirewallError, RepriseError
 from reprise.evidence import digests, files
 from reprise.evidence.lock import Lock
@@ -62,8 +63,7 @@ def _new_opening(lab: Layout, params: Params, lock: Lock, reason: str) -> Openin
             "params.yaml or the source changed since the lock. Run `dvc repro arms`."
         )
 
-    listing = pq.read_table(lab.corpus / "pieces.parquet", filters=[("split", "=", "test")])
-    pieces = set(listing["content"].to_pylist())
+    pieces = held_out(lab.corpus)
     earlier = [one for one in seal.openings() if pieces.intersection(one.pieces)]
     if earlier and not reason:
         seen = pieces.intersection(piece for one in earlier for piece in one.pieces)
