@@ -62,9 +62,6 @@ def test_a_new_clone_knows_entries_that_only_another_branch_has(lab, monkeypatch
 
 
 def test_one_holder_at_a_time():
-    with Ledger.named("test").held("collecting"):
-        with (
-            pytest.raises(RepriseError, match="already collecting"),
-            Ledger.named("test").held("collecting"),
-        ):
-            pass
+    first, second = (Ledger.named("test").held("collecting") for _ in range(2))
+    with first, pytest.raises(RepriseError, match="already collecting"), second:
+        pass

@@ -118,15 +118,25 @@ def test_blocks_are_resampled_whole_and_groups_reported_apart(summary):
         (LONG + ",Ana,5\n", "interval", {}, "line 16 has ratings, but nothing under 'unit'"),
         (LONG.replace("u1,Ana", "U1,Ana"), "interval", {}, "--spelling"),
         (STACKED.assign(score=1).to_csv(index=False), "interval", {}, "rating or score"),
-        (STACKED.assign(day=STACKED.index % 2).to_csv(index=False), "interval", {"block": "day"}, "differ in 'day'"),
-        ("essay,marker,mark\n1,1,2\n1,2,2\n2,1,1\n2,2,3\n3,1,3\n3,2,3\n", "ordinal", {}, "--rater and --value"),
+        (
+            STACKED.assign(day=STACKED.index % 2).to_csv(index=False),
+            "interval",
+            {"block": "day"},
+            "differ in 'day'",
+        ),
+        (
+            "essay,marker,mark\n1,1,2\n1,2,2\n2,1,1\n2,2,3\n3,1,3\n3,2,3\n",
+            "ordinal",
+            {},
+            "--rater and --value",
+        ),
         (WORDS, "ordinal", {}, "--order"),
         (WORDS, "ordinal", {"order": ["low", "high"]}, "line 4: unknown label 'mid'"),
         (WORDS.replace("mid", "n/a"), "nominal", {}, "may be a rating or mark a missing one"),
         ("unit,a,b\n1,1,\n2,,2\n", "ordinal", {}, "no unit has two ratings"),
         ("unit,rater,value\n1,a,\n", "ordinal", {}, "no ratings under value"),
     ],
-)  # fmt: skip
+)
 def test_what_is_unclear_gets_a_message(summary, text, level, options, message):
     with pytest.raises(RepriseError, match=message):
         summary(text, level, **options)

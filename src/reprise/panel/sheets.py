@@ -176,7 +176,7 @@ def _headed(
     if "" in names[1:]:  # a first column of row labels often has no heading
         values = table.iloc[:, names.index("", 1)]
         raise RepriseError(
-            f"{path}, line {values.ne('').idxmax()}: a cell has no heading above it in line {line}. "
+            f"{path}, line {values.ne('').idxmax()}: a cell has no heading in line {line}. "
             "Name that column, or look for a stray separator."
         )
     for name, count in Counter(names).items():

@@ -12,6 +12,7 @@ from itertools import count
 import pytest
 
 from reprise.errors import FirewallError, RepriseError
+from reprise.panel.collection import dispatch
 from reprise.panel.collection.calls import Outcome
 from reprise.panel.collection.collector import collect
 from reprise.panel.collection.journal import Journal
@@ -220,11 +221,12 @@ def test_a_failure_at_each_write_to_disk_repeats_and_loses_nothing(provider, mon
         link(*paths)
 
     monkeypatch.setattr(os, "link", failing)
+    monkeypatch.setattr(dispatch, "REWRITE_SECONDS", 0.01)
     schedule = calls(provider, 2, concurrency=1)
-    with pytest.raises(OSError, match="disk full"):
+    with pytest.raises((OSError, RepriseError), match="disk full"):
         collect(schedule, journal(), terms())
     outcomes = collect(schedule, journal(), terms())
-    assert outcomes["slot-000"].status == ("interrupted" if write in (3, 4) else "ok")
+    assert outcomes["slot-000"].status == ("interrupted" if write == 3 else "ok")
     assert max(provider.samples.values()) == 1
 
 

@@ -91,9 +91,21 @@ def choice(ending, **message):
 @pytest.mark.parametrize(
     ("api", "changes", "status"),
     [
-        ("responses", {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}, "truncated"),
-        ("responses", {"status": "incomplete", "incomplete_details": {"reason": "content_filter"}}, "refused"),
-        ("responses", {"output": [{"type": "message", "content": [{"type": "refusal"}]}]}, "refused"),
+        (
+            "responses",
+            {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}},
+            "truncated",
+        ),
+        (
+            "responses",
+            {"status": "incomplete", "incomplete_details": {"reason": "content_filter"}},
+            "refused",
+        ),
+        (
+            "responses",
+            {"output": [{"type": "message", "content": [{"type": "refusal"}]}]},
+            "refused",
+        ),
         ("responses", {"status": "failed"}, "failed"),
         ("responses", {"status": "queued"}, "failed"),
         ("messages", {"stop_reason": "max_tokens"}, "truncated"),
@@ -106,7 +118,7 @@ def choice(ending, **message):
         ("chat", choice("stop", content=[1]), "failed"),
         ("chat", {"choices": []}, "failed"),
     ],
-)  # fmt: skip
+)
 def test_only_an_explicit_success_is_one(provider, api, changes, status):
     provider.script = lambda _: Answer(changes=changes)
     outcome = send(endpoint(provider, api))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import time
@@ -13,6 +14,7 @@ import pytest
 
 from reprise.lab.panel import score_study
 from reprise.panel.collection.studies import collect_study, preflight_study
+from reprise.panel.dossier import fictional_dossier, to_text
 from reprise.panel.freeze import freeze
 from tests.panel.collection.labs import install_pipeline
 from tests.panel.collection.making import terms
@@ -37,9 +39,8 @@ def llama():
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     options = f"--host 127.0.0.1 --port {port} -c 4096 -t 1 -np 1 --alias smol --offline"
-    options += " --flash-attn off --cache-reuse 64"  # for speed on one core
     command = [folder / "llama/bin/llama-server", "-m", folder / "model.gguf", *options.split()]
-    with subprocess.Popen(command) as server:
+    with subprocess.Popen(command, env=os.environ | {"OMP_NUM_THREADS": "1"}) as server:
         try:
             _wait_until_ready(server, f"http://127.0.0.1:{port}/health")
             yield f"http://127.0.0.1:{port}/v1"
@@ -55,6 +56,12 @@ def _wait_until_ready(server, url):
                 return
         time.sleep(0.2)
     pytest.fail("llama-server did not become ready")
+
+
+def short_dossier():
+    """One note to a bar, since reading the prompt is most of the model's work."""
+    text = re.sub(r"(?m)(^ .*\n)+", " V1 G4:3\n", to_text(fictional_dossier()))
+    return text.replace("CASE-TEST", "CASE-BBBB")
 
 
 def test_a_study_goes_from_preflight_to_metrics_on_a_real_model(llama, lab):
@@ -80,6 +87,7 @@ def test_a_study_goes_from_preflight_to_metrics_on_a_real_model(llama, lab):
         waivers={"balance": "A test of the plumbing."},
     )
     (study.folder.root / "prompts" / "analysis.md").write_text(PROMPT)
+    (study.folder.root / "dossiers" / "0.txt").write_text(short_dossier())
 
     preflight_study(study, terms())
     freeze(study)
@@ -91,4 +99,4 @@ def test_a_study_goes_from_preflight_to_metrics_on_a_real_model(llama, lab):
     for path in (study.folder.record / "bundles").iterdir():
         outcome = json.loads(path.read_text())["outcome"]
         assert (outcome["status"], outcome["served_model"]) == ("ok", "smol")
-        assert outcome["usage"]["input"] > 1000 > outcome["usage"]["output"] > 20
+        assert outcome["usage"]["input"] > 300 > outcome["usage"]["output"] > 20

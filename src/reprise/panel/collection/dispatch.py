@@ -15,6 +15,8 @@ from reprise.panel.collection.endpoints import Endpoint
 from reprise.panel.collection.estimate import dollars
 from reprise.panel.collection.lanes import Lane
 
+REWRITE_SECONDS = 5.0
+
 Notify = Callable[[str], None]
 
 
@@ -55,7 +57,12 @@ class _Dispatcher:
             for endpoint in {call.endpoint for _, call in self._waiting}:
                 self._connections[endpoint] = Connection(endpoint)
                 stack.push_async_callback(self._connections[endpoint].close)
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+            for number in (
+                signal.SIGINT,
+                signal.SIGTERM,
+                *([] if under_nohup else [signal.SIGHUP]),
+            ):
                 asyncio.get_running_loop().add_signal_handler(number, self._interrupt)
             async with asyncio.TaskGroup() as flights:
                 while self._flying or (self._waiting and not self._halt):
@@ -95,7 +102,7 @@ class _Dispatcher:
         try:
             self._book.claim(call)
             result = await self._connections[call.endpoint].send(call)
-            self._book.settle(call, result)
+            await self._settle(call, result)
             self._land(place, call, result)
         except Exception as error:  # raising it now would cancel the other calls in flight
             self._errors.append(error)
@@ -103,6 +110,18 @@ class _Dispatcher:
         finally:
             self._flying -= 1
             self._changed.set()
+
+    async def _settle(self, call: Call, result: Outcome | Unsent) -> None:
+        """A reply that cannot be written yet is held in memory until it can."""
+        while True:
+            try:
+                return self._book.settle(call, result)
+            except OSError as error:
+                if isinstance(result, Unsent):
+                    raise
+                self._halt = self._halt or f"Writing to disk failed: {error}"
+                self._say(f"{call.slot}: cannot be saved ({error}). Mend that; it is being held.")
+                await asyncio.sleep(REWRITE_SECONDS)
 
     def _land(self, place: int, call: Call, result: Outcome | Unsent) -> None:
         lane = self._lanes[call.provider]

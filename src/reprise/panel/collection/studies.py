@@ -25,7 +25,7 @@ def preflight_study(study: Study, terms: Terms) -> None:
 
 
 def collect_study(study: Study, terms: Terms, *, give_up: bool = False) -> Path:
-    """Collect what is left, seal the manifest, and return the file by which DVC pins the bundles."""
+    """Collect what is left and seal it. Returns the file by which DVC pins the bundles."""
     _require_models(study)
     folder, pin = study.folder.record / "bundles", study.folder.record / "bundles.dvc"
     journal = Journal(study.name, study.version, require_record(study).lock.digest)

@@ -17,7 +17,7 @@ def _named(words: str) -> re.Pattern[str]:
 
 
 _UNIT = _named("unit|item|case|cue|subject|excerpt|piece|stimulus|sample|document|question|task")
-_ROW = _named("|id|#|no\\.?|index|row")
+_ROW = re.compile(r"|id|#|no\.?|number|name|index|row(_?id)?")
 _RATER = _named("rater|coder|annotator|judge|observer|reviewer|worker|system|model|run")
 _VALUE = _named("rating|value|score|label|code|grade|category|response|answer")
 _REMARK = _named("note|comment|remark|reason|date|time|timestamp")

@@ -90,13 +90,15 @@ def _units(labels: pd.DataFrame, naming: list[str], layout: Layout) -> np.ndarra
             f"lines {first} and {line} are both for {which}. Delete one, or list all the columns "
             f"that name a unit with --unit.{long}"
         )
-    if layout.unit and layout.rater and not labels.duplicated([*layout.unit, layout.rater]).any():
-        if labels.groupby(layout.unit).ngroups <= units.max():
-            others = " or ".join(f"'{name}'" for name in naming if name not in layout.unit)
-            raise RepriseError(
-                f"one unit's ratings differ in {others}. If they are of different units, add that "
-                "column to --unit."
-            )
+    unique = (
+        layout.unit and layout.rater and not labels.duplicated([*layout.unit, layout.rater]).any()
+    )
+    if unique and labels.groupby(layout.unit).ngroups <= units.max():
+        others = " or ".join(f"'{name}'" for name in naming if name not in layout.unit)
+        raise RepriseError(
+            f"one unit's ratings differ in {others}. If they are of different units, add that "
+            "column to --unit."
+        )
     return units
 
 

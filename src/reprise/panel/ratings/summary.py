@@ -65,14 +65,16 @@ def describe(summary: dict[str, Any]) -> str:
     raters = columns["rater"] or ", ".join(columns["values"])
     naming = dict.fromkeys([columns["block"], columns["by"], *columns["unit"]])
     units = ", ".join(filter(None, naming)) or "one a row"
-    blocks = f"blocks ({columns['block']})" if columns["block"] else "units"
+    blocks = f"{summary['blocks']:,} " + (
+        f"blocks ({columns['block']})" if columns["block"] else "units"
+    )
     lines = [
         f"{summary['ratings']:,} ratings of {summary['units']:,} units ({units}) "
         f"by {summary['raters']:,} raters ({raters})",
         "",
         *(f"{label:{width}}  {value}" for label, value in rows.items()),
         "",
-        f"95% intervals from {summary['replicates']:,} resamples of {summary['blocks']:,} {blocks}.",
+        f"95% intervals from {summary['replicates']:,} resamples of {blocks}.",
     ]
     if alone := summary["availability"]["units_by_count"][1]:
         lines.insert(1, f"Units with one rating, and so no pair to compare: {alone:,}")
