@@ -22,6 +22,14 @@ def inputs() -> None:
     write_inputs(*this_lab())
 
 
+@app.command(context_settings={"ignore_unknown_options": True})
+def overrides(arguments: list[str]) -> None:
+    from reprise.lab.layout import Layout
+    from reprise.lab.params import check_overrides
+
+    check_overrides(Layout().params, arguments)
+
+
 @app.command()
 def fetch() -> None:
     from reprise.lab.corpus import fetch_source

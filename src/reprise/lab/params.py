@@ -1,6 +1,8 @@
 """params.yaml, checked as a whole before any work starts."""
 
+import re
 from dataclasses import fields
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -79,3 +81,17 @@ def load_params(path: Path) -> Params:
     if not path.is_file():
         raise RepriseError("There is no params.yaml here or above. Run this inside a lab.")
     return declarations.load(path, Params)
+
+
+def check_overrides(path: Path, arguments: list[str]) -> None:
+    """Refuse `-S` of an unknown key with the accepted ones. DVC refuses it with none."""
+    params = declarations.read_yaml(path)
+    for flag, override in pairwise(arguments):
+        if flag in ("-S", "--set-param") and (match := re.match(r"([\w.]+)=", override)):
+            section = params
+            for key in match[1].split("."):
+                if not isinstance(section, dict):
+                    break
+                if key not in section:
+                    raise RepriseError(f"-S {override}: {unknown('key', key, section)}")
+                section = section[key]

@@ -1,0 +1,104 @@
+"""Full optimiser steps of arm D with the paper's model and batch, fused against plain.
+
+The baseline pads a length-bucketed batch, as the paper does. Both sides get every core, or
+`OMP_NUM_THREADS` of them, and the better of their timed steps counts.
+"""
+
+import time
+
+import numpy as np
+import torch
+
+from reprise import workers
+from reprise.corpus.events import with_rests
+from reprise.corpus.sequences import Ragged, Sequences
+from reprise.modeling.codec import Codec
+from reprise.modeling.learner import Learner
+from reprise.modeling.optimizers import optimizers
+from reprise.modeling.settings import Recipe
+from tests.modeling.arms import ARMS, PARAMS
+from tests.modeling.plain import plain_nats
+
+PAPER = Recipe(**PARAMS.presets["paper"])
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def measure():
+    return {str(events): side_by_side("D", songs(events), Stepper.step) for events in (70, 250)}
+
+
+def side_by_side(arm, batch, work, repeats=2):
+    codec = Codec.learn(ARMS[arm], batch)
+    rates = []
+    for stepper in (Stepper(codec), PlainStepper(codec)):
+        work(stepper, batch.take(np.arange(8)))  # compiles, and allocates the optimiser's state
+        seconds = min(timed(work, stepper, batch) for _ in range(repeats))
+        rates.append(batch.targets.sum() / seconds)
+    return {
+        "events_per_second": round(rates[0]),
+        "baseline_events_per_second": round(rates[1]),
+        "ratio": round(rates[0] / rates[1], 2),
+    }
+
+
+def timed(work, *arguments):
+    started = time.perf_counter()
+    work(*arguments)
+    if DEVICE.type == "cuda":
+        torch.cuda.synchronize()
+    return time.perf_counter() - started
+
+
+class PlainLearner(Learner):
+    """A learner whose gradients come from the plain model, on PyTorch's own threads."""
+
+    def set_gradients(self, sequences, draws):
+        self.model.zero_grad()
+        (self.nats(sequences, draws) / int(sequences.targets.sum())).backward()
+        torch.nn.utils.clip_grad_norm_(self.parameters, self.recipe.clip, foreach=True)
+
+    def nats(self, sequences, draws):
+        torch.set_num_threads(self._threads)
+        tokens = self.codec.encode(*self.codec.observe(sequences, draws))
+        batch = self.codec.batch(tokens, sequences.bars, self.model.device)
+        return plain_nats(self.model, batch, tokens.sizes).sum()
+
+
+class Stepper:
+    kind = Learner
+
+    def __init__(self, codec):
+        self.learner = self.kind(codec, PAPER, workers.cores())
+        self.optimizers = optimizers(self.learner.model.to(DEVICE), PAPER)
+
+    def step(self, batch):
+        torch.set_num_threads(1)
+        self.learner.set_gradients(batch, np.zeros(len(batch)))
+        for optimizer in self.optimizers:
+            optimizer.step()
+
+    def evaluate(self, batch):
+        torch.set_num_threads(1)
+        self.learner.score(batch)
+
+
+class PlainStepper(Stepper):
+    kind = PlainLearner
+
+    @torch.no_grad()
+    def evaluate(self, batch):
+        self.learner.nats(batch, np.zeros(len(batch)))
+
+
+def songs(events, count=PAPER.batch, grid=96):
+    """One bucket of made-up eight-bar songs, whose lengths differ by at most two events."""
+    random = np.random.default_rng(events)
+    made = []
+    for length in random.integers(events - 1, events + 2, count):
+        onset = random.integers(128, size=length) * grid // 4
+        pitch = random.integers(48, 84, length)
+        duration = random.choice([1, 2, 4, 8], length) * grid // 4
+        notes = np.column_stack([onset, pitch, duration])[np.lexsort((duration, pitch, onset))]
+        made.append(with_rests(notes, grid)[: length - 1])
+    bars = np.array([[bar + 1, bar * 4 * grid, 0, 4 * grid, 4] for bar in range(8)], np.int32)
+    return Sequences(np.arange(count), Ragged.of(made), Ragged.of([bars] * count), grid)

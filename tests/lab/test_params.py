@@ -1,0 +1,84 @@
+import shutil
+
+import pytest
+
+from reprise.errors import RepriseError
+from reprise.lab import code
+from reprise.lab.inputs import write_inputs
+from reprise.lab.layout import Layout
+from reprise.lab.params import load_params
+from reprise.modeling.settings import Recipe
+from tests.conftest import REPOSITORY
+from tests.lab.labs import set_params
+
+
+@pytest.fixture
+def params_with(lab):
+    def changed(changes):
+        shutil.copy(REPOSITORY / "params.yaml", lab)
+        set_params(lab, changes)
+        return load_params(lab / "params.yaml")
+
+    return changed
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"arms": ["A", "Z"]}, "unknown arm 'Z'. Accepted: A, B, C"),
+        ({"arms": ["d"]}, "Did you mean 'D'"),
+        ({"arms": ["D@papr"]}, "unknown preset 'papr'. Did you mean 'paper'"),
+        ({"arms": []}, "arms: .*at least 1"),
+        ({"seeds": [1, 1]}, "1 is listed twice"),
+        ({"corpus.sorce": "commu"}, "unknown key 'sorce'. Did you mean 'source'"),
+        ({"train.layer": 3}, "unknown key 'layer'.*Accepted: layers, width"),
+        ({"trian": {}}, "Did you mean 'train'"),
+        ({"train.optimizer": "sgd"}, "'adamw' or 'muon'"),
+        ({"train.heads": 5}, "a multiple of heads"),
+        ({"train.events": "lots"}, "such as 500000 or 5 epochs"),
+        ({"train.events": 0}, "events must be above 0"),
+        ({"corpus.metres": ["common"]}, "such as 4/4"),
+        ({"representations.J.time": "metric"}, "takes `time: position`"),
+        ({"arms": ["D@deep"], "presets.deep.heads": 5}, "a multiple of heads"),
+    ],
+)
+def test_a_wrong_parameter_is_named_with_what_is_accepted(params_with, changes, message):
+    with pytest.raises(RepriseError, match=message):
+        params_with(changes)
+
+
+def test_a_missing_path_lists_the_sources(params_with, lab):
+    with pytest.raises(RepriseError, match=r"Accepted: chorales.*commu.*there is none at"):
+        write_inputs(Layout(lab), params_with({"corpus.source": "no/such/folder"}))
+
+
+def test_a_lone_value_is_a_list_of_one(params_with):
+    params = params_with({"arms": "D", "seeds": 7, "corpus.metres": "4/4", "train.events": 1e6})
+    assert [run.name for run in params.runs] == ["D-7"]
+    assert (params.corpus.metres, params.train.events) == (("4/4",), 1_000_000)
+
+
+def test_the_default_is_the_quick_preset(params_with):
+    params = params_with({})
+    assert params.train == Recipe(**params.presets["quick"] | {"betas": params.train.betas})
+
+
+def test_pairs_follow_their_arms_into_a_preset(params_with):
+    params = params_with({"arms": ["A@paper", "D@paper", "D@deep", "L"]})
+    assert params.trained_pairs == [("D@paper", "A@paper"), ("L", "D@deep")]
+    assert [run.recipe.layers for run in params.runs[::3]] == [16, 16, 7, params.train.layers]
+
+
+def test_an_edit_to_the_report_changes_no_other_digest(tmp_path, monkeypatch):
+    copy = shutil.copytree(
+        REPOSITORY / "src/reprise", tmp_path / "reprise", ignore=shutil.ignore_patterns("__pyc*")
+    )
+    monkeypatch.setattr(code, "_PACKAGE", copy)
+
+    def changed_by(file):
+        before = {part: code.digest(part) for part in code._PARTS}
+        (copy / file).write_text("# edited")
+        return {part for part in before if code.digest(part) != before[part]}
+
+    assert changed_by("report/arms_figure.py") == {"report"}
+    assert "training" in changed_by("modeling/kernels/attention.py")

@@ -1,0 +1,189 @@
+"""The representation study through DVC, as a user runs it."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import pandas as pd
+import pytest
+from ruamel.yaml import YAML
+
+from reprise.errors import FirewallError, RepriseError
+from reprise.evidence.files import read_json
+from reprise.lab import compare, matrix, seal, unseal
+from reprise.lab.layout import Layout
+from reprise.lab.params import load_params
+from tests.conftest import REPOSITORY
+from tests.lab.labs import make_lab, run, set_params, user_environment
+from tests.music import tunes, write_files
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    root = make_lab(tmp_path_factory.mktemp("labs") / "a lab é", arms=["A", "D", "F", "K"])
+    run(root, "dvc", "repro", "arms")
+    run(root, "git", "add", "-A")
+    run(root, "git", "commit", "-m", "First results")
+    return root
+
+
+@pytest.fixture
+def lab(trained, tmp_path, monkeypatch):
+    root = shutil.copytree(trained, tmp_path / "copy", symlinks=True)
+    monkeypatch.chdir(root)
+    return root
+
+
+def opened(root, reason=""):
+    lab, params = Layout(root), load_params(root / "params.yaml")
+    outcome = unseal.unseal(lab, params, reason, confirm=lambda question: None)
+    compare.write_comparison(lab, params)
+    return outcome, read_json(lab.arms)
+
+
+def relock(root, changes):
+    """What the stages after the firewall do, without paying for DVC."""
+    set_params(root, changes)
+    lab, params = Layout(root), load_params(root / "params.yaml")
+    matrix.train_matrix(lab, params)
+    seal.current_lock(lab, params).write(lab.lock)
+    compare.write_comparison(lab, params)
+    return read_json(lab.arms)
+
+
+def test_the_metrics_have_the_fixed_keys_and_a_sealed_test(trained):
+    arms, comparison = (read_json(trained / f"metrics/{n}.json") for n in ("arms", "comparison"))
+    figures = arms["D"]["validation"]
+    parts = sum(figures[factor] for factor in ("type", "time", "pitch", "duration"))
+    assert figures["bits"] == pytest.approx(parts, abs=1e-3)
+    assert figures["sd"] == arms["K"]["validation"]["pitch"] == "n/a"
+    assert arms["F"]["validation"]["digest"] != figures["digest"]
+    assert {arm["test"] for arm in arms.values()} == {"sealed"}
+    gap = figures["bits"] - arms["A"]["validation"]["bits"]
+    assert comparison["validation"]["pairs"]["D-A"]["bits"] == pytest.approx(gap, abs=1e-3)
+    assert not (trained / "ledger").exists()
+
+
+def test_no_stage_but_ingest_touches_the_test_file():
+    stages = YAML().load(REPOSITORY / "dvc.yaml")["stages"]
+    test = "data/corpus/test.parquet"
+    assert test in stages["ingest"]["outs"]
+    assert not [
+        dep for one in stages.values() for dep in one.get("deps", []) if test.startswith(dep)
+    ]
+
+
+def test_an_experiment_trains_only_what_it_adds_and_compares_legibly(lab):
+    printed = run(lab, "dvc", "exp", "run", "-S", "arms=[A,D,C]", "arms")
+    assert "3 runs: 2 kept, 1 to train" in printed
+    assert sorted(path.name for path in (lab / "models").iterdir()) == ["A-1", "C-1", "D-1"]
+    assert "C.validation.bits" in run(lab, "dvc", "metrics", "diff")
+
+
+def test_a_misspelt_override_lists_the_keys(lab):
+    printed = run(lab, "dvc", "exp", "run", "-S", "corpus.sorce=commu", succeeds=False)
+    assert "Did you mean 'source'? Accepted: source, metres" in printed
+
+
+def test_a_change_to_ones_own_scores_is_noticed(lab):
+    before = (lab / "data/inputs/source").read_text()
+    write_files(lab / "scores", tunes(1, start=99))
+    run(lab, "reprise", "stage", "inputs")
+    assert (lab / "data/inputs/source").read_text() != before
+
+
+def test_pulled_checkpoints_are_kept_and_a_new_seed_is_trained(lab, capsys):
+    shutil.rmtree(lab / ".reprise")
+    arms = relock(lab, {"arms": ["D"], "seeds": [1, 2]})
+    assert "2 runs: 1 kept, 1 to train" in capsys.readouterr().out
+    assert arms["D"]["validation"]["sd"] > 0
+
+
+def test_a_leak_stops_the_pipeline_before_training(lab):
+    shutil.copy(lab / "data/corpus/test.parquet", lab / "data/corpus/train.parquet")
+    run(lab, "dvc", "commit", "-f", "ingest")
+    printed = run(lab, "dvc", "repro", "arms", succeeds=False)
+    assert "it holds no test piece" in printed
+    assert "stage train" not in printed
+
+
+def test_after_kill_9_training_resumes_to_the_same_weights(lab):
+    longer = {"arms": ["D"], "train.events": 40_000, "train.validations": 20}
+    relock(lab, longer)
+    expected = (lab / "models/D-1/weights.npz").read_bytes()
+    for folder in ("models", ".reprise"):
+        shutil.rmtree(lab / folder)
+
+    command = ["sh", "run", "reprise", "stage", "train"]
+    with subprocess.Popen(command, env=user_environment(lab), start_new_session=True) as process:
+        while process.poll() is None and not list(lab.glob(".reprise/runs/*.resume")):
+            time.sleep(0.005)
+        os.killpg(process.pid, signal.SIGKILL)
+    assert "D-1 resumes" in run(lab, *command[2:])
+    assert (lab / "models/D-1/weights.npz").read_bytes() == expected
+
+
+def test_the_test_opens_once_and_then_replays(lab):
+    assert "Opened the test (first opening)" in run(lab, "reprise", "unseal")
+    first = read_json(lab / "metrics/arms.json")
+    assert first["D"]["test"]["bits"] != first["D"]["validation"]["bits"]
+    (lab / "data/corpus/test.parquet").unlink()
+    outcome, again = opened(lab)
+    assert (outcome.split()[0], again) == ("Replayed", first)
+
+
+def test_an_interrupted_opening_resumes_only_from_the_locked_files(lab, monkeypatch):
+    def crash(*_):
+        raise InterruptedError("power cut")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(unseal, "_score", crash)
+        with pytest.raises(InterruptedError, match="power cut"):
+            opened(lab)
+    assert relock(lab, {})["D"]["test"] == "sealed"
+
+    for path, fault in (
+        ("models/D-1/weights.npz", "weights/D-1 was changed"),
+        ("data/corpus/test.parquet", "not the file that was locked"),
+    ):
+        original = (lab / path).read_bytes()
+        (lab / path).write_bytes(original + b"!")
+        with pytest.raises(FirewallError, match=fault):
+            opened(lab)
+        (lab / path).write_bytes(original)
+    assert opened(lab)[0].startswith("Finished an interrupted opening (first opening)")
+
+
+def test_another_lock_shows_no_stale_score_and_opens_only_post_hoc(lab):
+    first = opened(lab)[1]
+    assert relock(lab, {"seeds": [2]})["D"]["test"] == "sealed"
+    shutil.rmtree(lab / "ledger")  # the journal remembers
+    with pytest.raises(RepriseError, match=r"(?s)were opened on .* give --reason"):
+        opened(lab)
+    assert opened(lab, "one more seed")[1]["D"]["test"]["status"] == "post hoc"
+    assert opened(lab)[1]["D"]["test"]["status"] == "post hoc"
+    assert relock(lab, {"seeds": [1]}) == first
+
+
+def test_a_new_grid_does_not_make_a_fresh_test(lab):
+    opened(lab)
+    printed = run(lab, "dvc", "exp", "run", "-S", "corpus.grid=6", "-S", "arms=[A]", "compare")
+    assert read_json(lab / "metrics/arms.json")["A"]["test"] == "sealed", printed
+    pieces = pd.read_parquet(lab / "data/corpus/pieces.parquet").query("split == 'test'")
+    with pytest.raises(RepriseError, match=f"{len(pieces)} of these {len(pieces)} test pieces"):
+        opened(lab)
+
+
+def test_stale_results_do_not_open_the_test(lab):
+    set_params(lab, {"corpus.grid": 6})
+    with pytest.raises(RepriseError, match="changed since the lock"):
+        opened(lab)
+    assert not seal.openings()
+
+
+def test_an_edit_to_the_source_does_not_void_a_result(lab):
+    first = opened(lab)[1]
+    (lab / "data/inputs/corpus").write_text("another digest\n")
+    assert relock(lab, {}) == first
