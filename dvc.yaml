@@ -1,4 +1,5 @@
 # No stage opens the sealed test, freezes a protocol or calls a provider: those are commands.
+# Outputs that hold music name the remote `private`, so that no other remote ever gets them.
 stages:
   inputs:
     desc: Check params.yaml; digest the source code, the user's own scores and the ledgers
@@ -21,7 +22,8 @@ stages:
     deps:
       - data/inputs/source
     outs:
-      - data/source
+      - data/source:
+          remote: private
 
   ingest:
     desc: Scores to events, families and splits
@@ -31,9 +33,12 @@ stages:
       - data/inputs/corpus
       - data/source
     outs:
-      - data/corpus/train.parquet
-      - data/corpus/validation.parquet
-      - data/corpus/test.parquet
+      - data/corpus/train.parquet:
+          remote: private
+      - data/corpus/validation.parquet:
+          remote: private
+      - data/corpus/test.parquet:
+          remote: private
       - data/corpus/pieces.parquet
       - data/corpus/skipped.csv
       - data/corpus/report.json
@@ -47,7 +52,8 @@ stages:
       - data/corpus/validation.parquet
       - data/corpus/pieces.parquet
     outs:
-      - data/training
+      - data/training:
+          remote: private
 
   train:
     desc: Train each arm and seed that is not trained yet, on all cores
@@ -109,7 +115,8 @@ stages:
     deps:
       - data/inputs/panel
     outs:
-      - data/panel/sources
+      - data/panel/sources:
+          remote: private
 
   gates:
     desc: Dossiers, leak audit, firewall, lock, bundles, contract, statistics and gates

@@ -6,9 +6,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML, YAMLError, events
 
 from reprise.errors import RepriseError
+from reprise.evidence.files import read_within
+
+MAX_MIB = 4
+MAX_DEPTH = 32
+MAX_VALUES = 300_000  # an alias counts as all that it stands for
 
 
 class Declaration(BaseModel):
@@ -31,9 +36,11 @@ def load(path: Path, model: type[Model]) -> Model:
 
 def read_yaml(path: Path) -> Any:
     """Read as DVC does (YAML 1.2), so that `1e-4` is a number and `no` is a word."""
+    data = read_within(path, MAX_MIB)
     try:
+        _check_limits(YAML(typ="safe").parse(data), path)
         return YAML(typ="safe").load(path)
-    except YAMLError as error:
+    except (YAMLError, ValueError) as error:
         raise RepriseError(f"{path} is not valid YAML: {error}") from error
 
 
@@ -63,3 +70,22 @@ def unknown(kind: str, value: object, accepted: Iterable[str]) -> str:
     near = difflib.get_close_matches(str(value).lower(), by_lower_case, n=1)
     hint = f" Did you mean '{by_lower_case[near[0]]}'?" if near else ""
     return f"unknown {kind} '{value}'.{hint} Accepted: {', '.join(names)}."
+
+
+def _check_limits(stream: Iterable[events.Event], path: Path) -> None:
+    """On the parser's events, since building a deeply nested value overflows the C stack."""
+    count = 0
+    sizes: dict[str, int] = {}
+    opened: list[tuple[str, int]] = []  # each collection's anchor, and the count before it
+    for event in stream:
+        if isinstance(event, events.CollectionStartEvent):
+            opened.append((event.anchor, count))
+            sizes[event.anchor] = MAX_VALUES  # endless, if it turns out to hold itself
+        elif isinstance(event, events.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = count - before
+        count += sizes.get(event.anchor, 1) if isinstance(event, events.AliasEvent) else 1
+        if len(opened) > MAX_DEPTH:
+            raise RepriseError(f"{path} is nested more than {MAX_DEPTH} deep, which is the limit.")
+        if count > MAX_VALUES:
+            raise RepriseError(f"{path} has more than {MAX_VALUES:,} values, which is the limit.")

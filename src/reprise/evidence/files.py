@@ -10,6 +10,8 @@ from typing import Any
 
 from reprise.errors import RepriseError
 
+MAX_JSON_MIB = 32
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -49,9 +51,19 @@ def json_bytes(value: object, compact: bool = False) -> bytes:
 
 def read_json(path: Path) -> Any:
     try:
-        return json.loads(path.read_bytes())
+        return json.loads(read_within(path, MAX_JSON_MIB))
     except ValueError as error:
         raise RepriseError(f"{path} is not valid JSON: {error}") from error
+    except RecursionError:
+        raise RepriseError(f"{path} is nested too deeply to read.") from None
+
+
+def read_within(path: Path, mebibytes: int) -> bytes:
+    with path.open("rb") as file:
+        data = file.read((mebibytes << 20) + 1)
+    if len(data) > mebibytes << 20:
+        raise RepriseError(f"{path} is larger than {mebibytes} MiB, which is the limit.")
+    return data
 
 
 @contextmanager
