@@ -1,13 +1,18 @@
-"""The metrics on disk, as a figure and as what `./run` prints at its end."""
+"""The metrics on disk, as figures and as what `./run` prints at its end."""
+
+import csv
+import textwrap
+from functools import partial
 
 from reprise.errors import RepriseError
 from reprise.evidence import files
 from reprise.lab import panel_inputs
 from reprise.lab.layout import Layout
-from reprise.report.arms_table import arms_table
+from reprise.report.arms_table import COLUMNS, arms_table
+from reprise.report.ranking import rankings, scored_splits
 
 _NEXT = """\
-Figures are in reports/. Try next:
+The report is reports/index.html. Try next:
   ./run dvc exp run -S corpus.source=path/to/scores -S 'arms=[A,D]'   your own music
   ./run dvc metrics diff                                              what that changed
   ./run dvc exp run -S panel.study=pilot panel                        replay the LLM pilot
@@ -24,15 +29,26 @@ def summary(lab: Layout) -> str:
     validation = table(lab, "validation")
     sealed = files.read_json(lab.comparison)["test"] == "sealed"
     test = "The test is sealed." if sealed else table(lab, "test")
-    return "\n\n".join(["\n" + validation, test, panel_inputs.summary(), _NEXT])
+    panel = "\n".join(
+        textwrap.fill(line, COLUMNS, subsequent_indent="    ")
+        for line in panel_inputs.summary().splitlines()
+    )
+    return "\n" + "\n\n".join(filter(None, [validation, test, panel, _NEXT]))
 
 
 def draw_arms(lab: Layout) -> None:
-    import pandas as pd
-
+    """The figures, and what `dvc plots` needs to draw its own."""
     from reprise.report.arms_figure import arms_figure
+    from reprise.report.curves_figure import DVC_TEMPLATE, curves_figure
+    from reprise.report.figures import save_figure
 
     arms, comparison = files.read_json(lab.arms), files.read_json(lab.comparison)
-    figure = arms_figure(arms, comparison, pd.read_csv(lab.curves, keep_default_na=False))
-    with files.replacing(lab.figures / "arms.png") as draft:
-        figure.savefig(draft, format="png", dpi=150)
+    for split in scored_splits(comparison):
+        name = "arms" if split == "validation" else split
+        save_figure(partial(arms_figure, arms, comparison, split), lab.figures, name)
+    with lab.curves.open(newline="") as file:
+        save_figure(partial(curves_figure, csv.DictReader(file)), lab.figures, "curves")
+    comparable = rankings(arms, comparison, "validation")[0]
+    bits = [{"arm": name, "bits": figures["bits"]} for name, figures in comparable.items()]
+    files.write_json(lab.figures / "bits.json", bits)
+    files.write_json(lab.figures / "curves.vega.json", DVC_TEMPLATE)

@@ -1,1 +1,1 @@
-"""Figures and tables, made from metrics alone."""
+"""Figures, tables and the report, made from metrics alone."""

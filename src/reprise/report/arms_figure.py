@@ -1,79 +1,84 @@
-"""The representation study in one figure: bits by factor, paired differences, learning curves."""
+"""One split's results in one figure: bits by factor, and paired differences."""
 
-from typing import Any
+import textwrap
 
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
-from reprise.report.arms_table import rankings
+from reprise.report.figures import GREY, INK, PALE, WIDTH_INCHES
+from reprise.report.ranking import BASELINE, FACTORS, Metrics, pair_label, rankings, split_label
 
-_FACTOR_COLOURS = {"type": "#332288", "time": "#44AA99", "pitch": "#88CCEE", "duration": "#DDCC77"}
-_UNSPLIT, _INK = "#BBBBBB", "#222222"
+_COLOURS = dict(zip(FACTORS, ("#332288", "#44aa99", "#88ccee", "#ddcc77"), strict=True))
 
 
-def arms_figure(arms: dict[str, Any], comparison: dict[str, Any], curves: pd.DataFrame) -> Figure:
-    split = "validation" if comparison["test"] == "sealed" else "test"
-    status = f", {comparison['test']['status']}" if split == "test" else ""
-    height = max(3.6, 1.6 + 0.27 * max(len(arms) + 2, len(comparison[split]["pairs"])))
-    figure = Figure(figsize=(13, height), layout="constrained")
-    bars, pairs, lines = figure.subplots(1, 3, width_ratios=(1.25, 0.85, 1))
-    _draw_bits(bars, rankings(arms, comparison, split), comparison["arms"])
-    bars.set_title(f"Bits per event ({split}{status})", loc="left")
-    _draw_pairs(pairs, comparison[split]["pairs"])
-    _draw_curves(lines, curves)
-    for axes in (bars, pairs, lines):
-        axes.spines[["top", "right"]].set_visible(False)
+def arms_figure(arms: Metrics, comparison: Metrics, split: str) -> Figure:
+    groups, pairs = rankings(arms, comparison, split), comparison[split]["pairs"]
+    rows = max(len(arms) + len(groups), len(pairs))
+    figure = Figure(figsize=(WIDTH_INCHES, 1.15 + 0.22 * rows), layout="constrained")
+    panes = figure.subplots(1, 2, width_ratios=(3, 2)) if pairs else [figure.subplots()]
+    _draw_bits(panes[0], groups)
+    panes[0].set_title(f"Bits per event: {split_label(comparison, split)}")
+    seeds = len(comparison["seeds"])
+    spread = f"Mean ± SD of {seeds} seeds" if seeds > 1 else "One seed"
+    panes[0].set_xlabel(f"{spread}; lower is better")
+    if pairs:
+        _draw_pairs(panes[1], pairs)
+    key = [Patch(color=colour, label=factor) for factor, colour in _COLOURS.items()]
+    if any(isinstance(arm[split]["pitch"], str) for arm in arms.values()):
+        key.append(Patch(color=PALE, label="all four, as an upper bound"))
+    figure.legend(handles=key, loc="outside lower center", ncols=len(key), handlelength=1)
     return figure
 
 
-def _draw_bits(axes: Axes, groups: list[dict[str, Any]], arms: dict[str, Any]) -> None:
+def _draw_bits(axes: Axes, groups: list[dict[str, Metrics]]) -> None:
     labels: list[str] = []
     for index, group in enumerate(groups):
         if index:
-            axes.text(
-                0, len(labels) + 0.1, " on transposed music, ranked apart", va="center", size=8
-            )
+            apart = " On transposed music, ranked apart"
+            axes.text(0, len(labels) + 0.1, apart, va="center", color=GREY, style="italic")
             labels.append("")
         for name, figures in group.items():
-            row, start = len(labels), 0.0
-            labels.append(f"{arms[name]['description']}  {name}" if name in arms else name)
-            if isinstance(figures["pitch"], str):
-                axes.barh(row, figures["bits"], color=_UNSPLIT)
-            else:
-                for factor, colour in _FACTOR_COLOURS.items():
-                    axes.barh(row, figures[factor], left=start, color=colour, label=factor)
-                    start += figures[factor]
-            spread = 0 if isinstance(figures["sd"], str) else figures["sd"]
-            axes.errorbar(figures["bits"], row, xerr=spread, color=_INK, linewidth=1)
-            axes.text(figures["bits"] + spread, row, f" {figures['bits']:.2f}", va="center", size=8)
-    axes.set_yticks(range(len(labels)), labels, size=8)
+            _draw_bar(axes, len(labels), figures, opacity=0.5 if name == BASELINE else 1)
+            labels.append(
+                f"{name}: {textwrap.shorten(figures['description'], 44, placeholder='…')}"
+            )
+    axes.set_yticks(range(len(labels)), labels)
     axes.tick_params(left=False)
-    axes.set(xlabel="mean ± SD over seeds", ylim=(len(labels) - 0.4, -0.6))
-    axes.margins(x=0.1)
-    handles, names = axes.get_legend_handles_labels()
-    axes.legend(handles[:4], names[:4], frameon=False, fontsize=8, loc="upper right")
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.set_xlim(0, axes.get_xlim()[1] * 1.1)  # room for the numbers
 
 
-def _draw_pairs(axes: Axes, pairs: dict[str, Any]) -> None:
+def _draw_bar(axes: Axes, row: int, figures: Metrics, opacity: float) -> None:
+    bits, start = figures["bits"], 0.0
+    if isinstance(figures["pitch"], str):
+        axes.barh(row, bits, 0.72, color=PALE)
+    else:
+        for factor, colour in _COLOURS.items():
+            axes.barh(row, figures[factor], 0.72, start, color=colour, alpha=opacity)
+            start += figures[factor]
+    spread = 0 if isinstance(figures["sd"], str) else figures["sd"]
+    axes.plot([bits - spread, bits + spread], [row, row], color=INK, solid_capstyle="butt")
+    axes.text(bits + spread, row, f" {bits:.3f}", va="center_baseline")
+
+
+def _draw_pairs(axes: Axes, pairs: Metrics) -> None:
     for row, pair in enumerate(pairs.values()):
         if not isinstance(pair["lo"], str):
-            axes.hlines(row, pair["lo"], pair["hi"], color=_INK)
-        fill = "white" if pair["seeds_agree"] is False else _INK
-        axes.plot(pair["bits"], row, "o", color=_INK, markerfacecolor=fill, markersize=4)
-    axes.axvline(0, color=_UNSPLIT, zorder=0)
-    axes.set_yticks(range(len(pairs)), [name.replace("-", " − ") for name in pairs], size=8)
-    axes.set(xlabel="95% interval; hollow where seeds disagree", ylim=(len(pairs) - 0.4, -0.6))
-    axes.set_title("Paired differences", loc="left")
-
-
-def _draw_curves(axes: Axes, curves: pd.DataFrame) -> None:
-    # Seeds validate at slightly different counts of events, so their rounds are averaged.
-    rounds = curves.assign(round=curves.groupby(["arm", "seed"]).cumcount())
-    means = rounds.groupby(["arm", "round"], sort=False)[["events", "bits"]].mean()
-    for index, (arm, curve) in enumerate(means.groupby("arm", sort=False)):
-        style = ("-", "--", ":")[index // 10 % 3]
-        axes.plot(curve["events"] / 1e6, curve["bits"], style, marker=".", linewidth=1, label=arm)
-    axes.legend(frameon=False, fontsize=8, ncols=3)
-    axes.set(xlabel="millions of events trained on", ylabel="bits per event")
-    axes.set_title("Learning curves (validation)", loc="left")
+            axes.plot([pair["lo"], pair["hi"]], [row, row], color=INK, solid_capstyle="butt")
+        fill = "white" if pair["seeds_agree"] is False else INK
+        axes.plot(pair["bits"], row, "o", color=INK, markerfacecolor=fill, markersize=4)
+    axes.axvline(0, color=PALE, zorder=0)
+    axes.grid(axis="y", color=PALE, linewidth=0.5, linestyle=":")
+    axes.set_yticks(range(len(pairs)), map(pair_label, pairs))
+    # On one scale with the large differences the small ones vanish, so each is also written out.
+    written = axes.secondary_yaxis("right")
+    values = [f"{pair['bits']:+.3f}".replace("-", "−") for pair in pairs.values()]
+    written.set_yticks(range(len(pairs)), values)
+    for side in (axes, written):
+        side.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    written.spines["right"].set_visible(False)
+    axes.locator_params(axis="x", nbins=4)
+    key = "; ○ seeds disagree" if any(p["seeds_agree"] is False for p in pairs.values()) else ""
+    axes.set(title="Paired differences", xlabel=f"95% interval{key}", ylim=(len(pairs) - 0.4, -0.6))

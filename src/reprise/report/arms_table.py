@@ -1,59 +1,69 @@
-"""The representation study's results as plain text."""
+"""The representation study's results as plain text, for a terminal."""
 
-from typing import Any
+import textwrap
 
-_FACTORS = ("type", "time", "pitch", "duration")
+from reprise.report.ranking import FACTORS, Metrics, number, rankings, split_label
 
-
-def rankings(arms: dict[str, Any], comparison: dict[str, Any], split: str) -> list[dict[str, Any]]:
-    """Groups of arms that scored the same events, best first. The unigram's group leads."""
-    figures = {name: arm[split] for name, arm in arms.items()}
-    figures["unigram"] = unigram = comparison[split]["unigram"]
-    groups: dict[str, dict[str, Any]] = {unigram["digest"]: {}}
-    for name in sorted(figures, key=lambda name: figures[name]["bits"]):
-        groups.setdefault(figures[name]["digest"], {})[name] = figures[name]
-    return list(groups.values())
+COLUMNS = 100
+_WIDTHS = {name: max(7, len(name) + 1) for name in ("bits", "sd", *FACTORS, "tokens")}
+_GAP = " " * 4
 
 
-def arms_table(arms: dict[str, Any], comparison: dict[str, Any], split: str = "validation") -> str:
+def arms_table(arms: Metrics, comparison: Metrics, split: str = "validation") -> str:
     seeds = len(comparison["seeds"])
-    descriptions = {name: arm["description"] for name, arm in comparison["arms"].items()}
-    descriptions["unigram"] = "no context"
-    left, middle = max(map(len, descriptions)), max(map(len, descriptions.values()))
-    columns = ("bits", "sd", *_FACTORS, "tokens")
-    status = f" ({comparison['test']['status']})" if split == "test" else ""
+    title = (
+        f"Bits per event on {comparison['source']}, {split_label(comparison, split)}; "
+        "lower is better. " + (f"Mean and SD of {seeds} seeds." if seeds > 1 else "One seed.")
+    )
     lines = [
-        f"Bits per event on {comparison['source']}, {split}{status}; lower is better. "
-        + (f"Mean and SD of {seeds} seeds." if seeds > 1 else "One seed."),
+        *textwrap.wrap(title, COLUMNS),
         "",
-        " " * (left + middle + 2) + "".join(f"{name:>{_width(name)}}" for name in columns),
+        *_ranked(rankings(arms, comparison, split)),
+        *_pairs(comparison[split]["pairs"]),
     ]
-    for index, group in enumerate(rankings(arms, comparison, split)):
+    return "\n".join(lines)
+
+
+def _ranked(groups: list[dict[str, Metrics]]) -> list[str]:
+    left = max(len(name) for group in groups for name in group)
+    room = COLUMNS - sum(_WIDTHS.values())
+    labels = {
+        name: _shortened(f"{name:<{left}}  {figures['description']}", max(room, left + 3))
+        for group in groups
+        for name, figures in group.items()
+    }
+    width = max(map(len, labels.values()))
+    lines = [" " * width + "".join(name.rjust(size) for name, size in _WIDTHS.items())]
+    for index, group in enumerate(groups):
         if index:
             lines.append("On transposed music, so ranked only against each other:")
         for name, figures in group.items():
-            cells = "".join(f"{number(figures[one]):>{_width(one)}}" for one in columns)
-            lines.append(f"{name:<{left}}  {descriptions[name]:<{middle}}{cells}")
-    return "\n".join([*lines, *_pairs(comparison[split]["pairs"])])
+            cells = (number(figures[column]).rjust(size) for column, size in _WIDTHS.items())
+            lines.append(labels[name].ljust(width) + "".join(cells))
+    return lines
 
 
-def number(value: float | str, sign: str = "") -> str:
-    return value if isinstance(value, str) else f"{value:{sign}.3f}"
-
-
-def _pairs(pairs: dict[str, Any]) -> list[str]:
+def _pairs(pairs: Metrics) -> list[str]:
     if not pairs:
         return []
-    width = max(map(len, pairs))
-    cells = [
-        f"{name:<{width}} {number(pair['bits'], '+')} "
-        f"({number(pair['lo'], '+')} to {number(pair['hi'], '+')})"
-        + (" *" if pair["seeds_agree"] is False else "  ")
-        for name, pair in pairs.items()
+    left = max(map(len, pairs))
+    cells = [f"{name:<{left}} {_difference(pair)}" for name, pair in pairs.items()]
+    width = max(map(len, cells))
+    count = max(1, (COLUMNS + len(_GAP)) // (width + len(_GAP)))
+    rows = (cells[at : at + count] for at in range(0, len(cells), count))
+    key = " (* seeds disagree)" if any(cell.endswith("*") for cell in cells) else ""
+    return [
+        "",
+        f"Paired differences, with 95% intervals over families{key}:",
+        *(_GAP.join(cell.ljust(width) for cell in row).rstrip() for row in rows),
     ]
-    rows = ("    ".join(cells[at : at + 2]).rstrip() for at in range(0, len(cells), 2))
-    return ["", "Paired differences, with 95% intervals over families (* seeds disagree):", *rows]
 
 
-def _width(column: str) -> int:
-    return max(7, len(column) + 1)
+def _difference(pair: Metrics) -> str:
+    bits, lo, hi = (number(pair[key], "+.3f") for key in ("bits", "lo", "hi"))
+    interval = "one family" if isinstance(pair["lo"], str) else f"{lo} to {hi}"
+    return f"{bits} ({interval})" + " *" * (pair["seeds_agree"] is False)
+
+
+def _shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 1]}…"

@@ -4,51 +4,36 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from reprise.evidence.files import replacing
+from reprise.report.figures import BLUE, GREY, ORANGE, WIDTH_INCHES, save_figure
 
 Statistics = dict[str, Any]
 
-_BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#8a8a8a"
-_OUTCOMES = {True: ("pass", _BLUE), False: ("fail", _ORANGE), "n/a": ("n/a", _GREY)}
-# Without dates or random identifiers, the same statistics give the same files.
-_FORMATS: dict[str, dict] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
-_STYLE: Any = {
-    "font.size": 9,
-    "axes.titlelocation": "left",
-    "axes.titlesize": 10,
-    "axes.titleweight": "bold",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "svg.hashsalt": "reprise",
-    "text.parse_math": False,
-}
+_OUTCOMES = {True: ("pass", BLUE), False: ("fail", ORANGE), "n/a": ("n/a", GREY)}
+_TIGHT: Any = {"handlelength": 1.2, "handletextpad": 0.3, "columnspacing": 1}
 
 
 def write_figure(statistics: Statistics, folder: Path) -> None:
-    with rc_context(_STYLE):
-        figure = draw(statistics)
-        for suffix, metadata in _FORMATS.items():
-            with replacing(folder / f"panel.{suffix}") as draft:
-                figure.savefig(draft, format=suffix, metadata=metadata, dpi=150)
+    save_figure(lambda: draw(statistics), folder, "panel")
 
 
 def draw(statistics: Statistics) -> Figure:
     readings = {"frozen": statistics}
     if "post_hoc" in statistics:
         readings["post hoc"] = statistics["post_hoc"]
-    rows = max(len(statistics["identification"]["by_case"]), 2 * len(statistics["within"]))
-    figure = Figure(figsize=(13, min(max(4.4, 1.6 + 0.2 * rows), 40)), layout="constrained")
-    agreement, gates, hits = figure.subplots(1, 3, width_ratios=(4, 2, 3))
+    upper = max(2.0, 0.2 * len(readings) * len(_comparisons(statistics)))
+    lower = 0.2 * len(statistics["identification"]["by_case"])
+    figure = Figure(figsize=(WIDTH_INCHES, min(2.2 + upper + lower, 60)), layout="constrained")
+    panes = figure.subplot_mosaic("AB;CC", width_ratios=(3, 1), height_ratios=(upper, lower))
+    agreement, gates, hits = panes.values()
     _agreement(agreement, readings)
     _gates(gates, readings)
     _hits(hits, statistics)
     about = f"{statistics['title']}, version {statistics['version']} ({statistics['kind']})"
-    figure.suptitle(textwrap.fill(about, 140), x=0.005, ha="left", fontsize=11)
+    figure.suptitle(textwrap.fill(about, 110), x=0.005, ha="left", fontsize=11)
     return figure
 
 
@@ -56,7 +41,7 @@ def _agreement(axes: Axes, readings: dict[str, Statistics]) -> None:
     frozen = readings["frozen"]
     lowest = 0.5
     for place, (label, reading) in enumerate(readings.items()):
-        colour = (_BLUE, _GREY)[place]
+        colour = (BLUE, GREY)[place]
         axes.plot([], [], "o", color=colour, label=label)
         for row, found in enumerate(_comparisons(reading).values()):
             height = row + 0.3 * (place - (len(readings) - 1) / 2)
@@ -68,8 +53,9 @@ def _agreement(axes: Axes, readings: dict[str, Statistics]) -> None:
     missing = "; * some ratings missing" if any("*" in t.get_text() for t in axes.texts) else ""
     axes.set_xlabel(f"Ordinal α with its 95% bootstrap interval{missing}")
     if frozen["within"]:
-        axes.axvline(frozen["thresholds"]["alpha"], color=_GREY, linestyle=":", label="threshold")
-        axes.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=3)
+        axes.axvline(frozen["thresholds"]["alpha"], color=GREY, linestyle=":", label="threshold")
+    if frozen["within"] or len(readings) > 1:
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0, **_TIGHT)
     axes.set_title("A  Test–retest agreement" if frozen["within"] else "A  Agreement of controls")
 
 
@@ -114,7 +100,7 @@ def _hits(axes: Axes, statistics: Statistics) -> None:
     cases = sorted(by_case, key=lambda case: by_case[case]["role"] == "anchor")
     for row, case in enumerate(cases):
         hits, is_anchor = by_case[case]["hits"], by_case[case]["role"] == "anchor"
-        axes.barh(row, hits["count"], color=_GREY if is_anchor else _ORANGE, height=0.7)
+        axes.barh(row, hits["count"], color=GREY if is_anchor else ORANGE, height=0.7)
         bound = f"  (rate ≤ {hits['upper']:.0%})" if hits["of"] and not hits["count"] else ""
         axes.text(hits["count"], row, f" {hits['count']} of {hits['of']}{bound}", va="center")
     labels = [

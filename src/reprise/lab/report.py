@@ -1,0 +1,29 @@
+"""The last stage: gather what the others recorded, and write the report."""
+
+from reprise.evidence.files import read_json
+from reprise.lab.layout import Layout
+from reprise.lab.panel_inputs import STATISTICS
+from reprise.panel.study import load_study
+from reprise.report.arms_section import ArmsResults
+from reprise.report.page import write_page
+from reprise.scores.sources import SOURCES
+
+
+def write_report(lab: Layout) -> None:
+    results = ArmsResults(
+        source=read_json(lab.source / "source.json"),
+        corpus=read_json(lab.corpus / "report.json"),
+        firewalls=read_json(lab.training / "firewalls.json"),
+        lock=read_json(lab.lock),
+        arms=read_json(lab.arms),
+        comparison=read_json(lab.comparison),
+    )
+    statistics = read_json(lab.root / STATISTICS)
+    write_page(results, statistics, _credit(statistics["study"]), lab.root / "reports")
+
+
+def _credit(study: str) -> dict[str, str]:
+    """Only for a replay. The sources of any other study would give its composers away."""
+    replay = load_study(study).replay
+    source = SOURCES.get(replay.source) if replay else None
+    return {"licence": source.licence, "citation": source.citation} if source else {}

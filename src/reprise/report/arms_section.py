@@ -1,0 +1,121 @@
+"""The representation study's tables."""
+
+from dataclasses import dataclass
+
+from reprise.report.ranking import FACTORS, Metrics, pair_label, rankings, split_label
+from reprise.report.tables import PROSE, TEXT, Cell, Table
+
+_AGREEMENT = {True: "agree", False: "disagree", "n/a": "n/a"}
+
+
+@dataclass(frozen=True)
+class ArmsResults:
+    """What the stages from `fetch` to `compare` recorded."""
+
+    source: Metrics  # its digest, and a pinned source's licence and citation
+    corpus: Metrics
+    firewalls: Metrics
+    lock: Metrics
+    arms: Metrics
+    comparison: Metrics
+
+
+def split_tables(results: ArmsResults, split: str) -> list[Table]:
+    groups = rankings(results.arms, results.comparison, split)
+    label = split_label(results.comparison, split)
+    stem = split if split == "validation" else f"test-{results.comparison['test']['status']}"
+    stem = stem.replace(" ", "-")
+    return [
+        *(_bits(group, stem, label, place) for place, group in enumerate(groups)),
+        _differences(results.comparison[split]["pairs"], stem, label),
+    ]
+
+
+def corpus_tables(results: ArmsResults) -> list[Table]:
+    corpus = results.corpus
+    sizes = {"families": "Families", "pieces": "Pieces", "sequences": "Sequences"}
+    sizes["targets"] = "Events"
+    return [
+        Table(
+            "corpus-splits",
+            "The split",
+            {"Split": TEXT} | dict.fromkeys(sizes.values(), ","),
+            [[name, *map(split.get, sizes)] for name, split in corpus["splits"].items()],
+            "Events are notes, rests and one end for each sequence.",
+        ),
+        Table(
+            "corpus-families",
+            "Families by size",
+            {"Size": TEXT, "Families": ",", "Pieces": ","},
+            _family_sizes(corpus["families"]["by_size"]),
+            "A family is a group of related pieces, and lies in one split.",
+        ),
+        Table(
+            "corpus-ingest",
+            "What was read, moved and left out",
+            {"What": PROSE, "Count": ","},
+            [
+                *([f"files {outcome}", count] for outcome, count in corpus["files"].items()),
+                *([what, count] for what, count in corpus["notes"].items()),
+            ],
+        ),
+        Table(
+            "corpus-firewalls",
+            "Rules that held before training",
+            {"Firewall": TEXT, "Rows": ",", "Rules": PROSE},
+            [[name, s["rows"], "; ".join(s["passed"])] for name, s in results.firewalls.items()],
+            "A broken rule stops the pipeline.",
+        ),
+    ]
+
+
+def _bits(group: dict[str, Metrics], stem: str, label: str, place: int) -> Table:
+    """Any group after the first scored other events than the baseline did."""
+    keys = ("description", "bits", "sd", *FACTORS, "tokens", "parameters")
+    notes = ["These arms score other events, so they are ranked only against each other."]
+    notes = notes if place else ["Lower is better. The unigram predicts each factor by frequency."]
+    if any(isinstance(figures["pitch"], str) for figures in group.values()):
+        notes.append("Where tokens mix the factors there is no breakdown, and only an upper bound.")
+    return Table(
+        f"{stem}-bits" + (f"-transposed-{place}" if place else ""),
+        f"Bits per event{' of transposed music' if place else ''}: {label}",
+        {"Arm": TEXT, "Representation": TEXT}
+        | dict.fromkeys(("Bits", "Seed SD", *map(str.title, FACTORS)), ".3f")
+        | {"Tokens/event": ".2f", "Parameters": ","},
+        [[name, *map(figures.get, keys)] for name, figures in group.items()],
+        " ".join(notes),
+    )
+
+
+def _differences(pairs: Metrics, stem: str, label: str) -> Table:
+    return Table(
+        f"{stem}-differences",
+        f"Paired differences in bits per event: {label}",
+        {"Pair": TEXT, "Seeds": TEXT}
+        | dict.fromkeys(("Difference", "95% from", "95% to", *map(str.title, FACTORS)), "+.3f"),
+        [
+            [
+                pair_label(name),
+                _AGREEMENT[pair["seeds_agree"]],
+                *map(pair.get, ("bits", "lo", "hi", *FACTORS)),
+            ]
+            for name, pair in pairs.items()
+        ],
+        "Below zero favours the first arm. Intervals resample whole families, so they cover the "
+        "choice of music and not of seeds. Seeds agree when each gives the same sign.",
+    )
+
+
+def _family_sizes(by_size: dict[str, int]) -> list[list[Cell]]:
+    """In doubling bands, since a large corpus has hundreds of sizes."""
+    bands: dict[int, list[tuple[int, int]]] = {}
+    for size, count in sorted((int(size), count) for size, count in by_size.items()):
+        bands.setdefault((size - 1).bit_length(), []).append((size, count))
+    return [
+        [
+            f"{band[0][0]:,}" + (f" to {band[-1][0]:,}" if len(band) > 1 else ""),
+            sum(count for _, count in band),
+            sum(size * count for size, count in band),
+        ]
+        for band in bands.values()
+    ]

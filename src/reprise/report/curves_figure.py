@@ -1,0 +1,55 @@
+"""Learning curves: a pane for each arm, since on shared axes most of them would coincide."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from reprise.report.figures import BLUE, PALE, WIDTH_INCHES
+
+_MOST_COLUMNS = 6
+Curve = list[tuple[int, float]]  # events trained on, and bits per event
+
+# DVC's own templates colour by revision, and so would join all the runs into one line.
+DVC_TEMPLATE: dict[str, Any] = {
+    "$schema": "https://vega.github.io/schema/vega-lite/v5.json",
+    "title": "<DVC_METRIC_TITLE>",
+    "data": {"values": "<DVC_METRIC_DATA>"},
+    "mark": {"type": "line", "point": True, "tooltip": True},
+    "encoding": {
+        "x": {"field": "<DVC_METRIC_X>", "type": "quantitative"},
+        "y": {"field": "<DVC_METRIC_Y>", "type": "quantitative", "scale": {"zero": False}},
+        "color": {"field": "arm", "type": "nominal", "scale": {"scheme": "category20"}},
+        "detail": {"field": "seed", "type": "nominal"},
+        "column": {"field": "rev", "type": "nominal", "title": None},
+    },
+}
+
+
+def curves_figure(rows: Iterable[dict[str, str]]) -> Figure:
+    """Each row has an `arm`, a `seed`, `events` and `bits`."""
+    arms: dict[str, dict[str, Curve]] = {}
+    for row in rows:
+        curve = arms.setdefault(row["arm"], {}).setdefault(row["seed"], [])
+        curve.append((int(row["events"]), float(row["bits"])))
+    everything = [curve for seeds in arms.values() for curve in seeds.values()]
+
+    down = math.ceil(len(arms) / _MOST_COLUMNS)
+    across = math.ceil(len(arms) / down)
+    figure = Figure(figsize=(WIDTH_INCHES, 1 + 1.5 * down), layout="constrained")
+    for place, (name, seeds) in enumerate(arms.items()):
+        shared = figure.axes[0] if place else None
+        axes = figure.add_subplot(down, across, place + 1, sharex=shared, sharey=shared)
+        axes.add_collection(LineCollection(everything, colors=PALE, linewidths=0.5))
+        for curve in seeds.values():
+            axes.plot(*zip(*curve, strict=True), ".-", color=BLUE, linewidth=1, markersize=4)
+        axes.set_title(name, y=1, pad=2)
+        axes.tick_params(labelleft=place % across == 0, labelbottom=place + across >= len(arms))
+    axes.locator_params(nbins=4 if across < 4 else 3)
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    figure.supxlabel("Events trained on; a line for each seed, other arms in grey", size=9)
+    figure.supylabel("Bits per event: validation", size=9)
+    return figure

@@ -1,0 +1,80 @@
+"""The report: one page with no script, which holds its own figures, tables and downloads."""
+
+import base64
+from pathlib import Path, PurePath
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from reprise.evidence.files import write_bytes
+from reprise.report import arms_section, panel_section, ranking
+from reprise.report.arms_section import ArmsResults
+from reprise.report.panel_section import Reading, Statistics
+from reprise.report.tables import DIGEST, TEXT, Table, write_table
+
+_MEDIA = {".svg": "image/svg+xml", ".pdf": "application/pdf", ".csv": "text/csv"}
+
+
+def write_page(
+    results: ArmsResults, statistics: Statistics, credit: dict[str, str], folder: Path
+) -> None:
+    """`folder` holds the figures already, and gains `index.html` and `tables/`.
+
+    `credit` is the `licence` and `citation` of a replayed panel, or empty.
+    """
+
+    def export(table: Table) -> str:
+        write_table(table, folder / "tables")
+        return f"tables/{table.name}"
+
+    def embed(name: str) -> str:
+        path = folder / name
+        media = _MEDIA.get(path.suffix, "text/plain")
+        return f"data:{media};base64,{base64.b64encode(path.read_bytes()).decode()}"
+
+    templates = Environment(
+        loader=PackageLoader("reprise.report", "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals |= {"export": export, "embed": embed}
+    templates.filters["number"] = lambda value, spec=".3f": (
+        "undefined" if value is None else ranking.number(value, spec)
+    )
+    comparison, post_hoc = results.comparison, statistics.get("post_hoc")
+    page = templates.get_template("page.html").render(
+        **vars(results),
+        name=PurePath(comparison["source"]).name or "the lab's scores",  # never a private path
+        ranked=ranking.rankings(results.arms, comparison, "validation"),
+        split_tables={
+            split: arms_section.split_tables(results, split)
+            for split in ranking.scored_splits(comparison)
+        },
+        corpus_tables=arms_section.corpus_tables(results),
+        panel=statistics,
+        credit=credit,
+        outcomes=panel_section.OUTCOMES,
+        frozen=Reading(statistics, statistics),
+        post_hoc=post_hoc and Reading(statistics, post_hoc, is_post_hoc=True),
+        reading_tables=panel_section.reading_tables,
+        leaks=panel_section.leak_table(statistics),
+        provenance=_provenance(results, statistics),
+        locked=_digests("lock", "Everything under the checkpoint lock", results.lock["entries"]),
+    )
+    write_bytes(folder / "index.html", page.encode())
+
+
+def _provenance(results: ArmsResults, statistics: Statistics) -> Table:
+    digests = {
+        "Corpus source": results.source["digest"],
+        **{f"{name}.parquet": digest for name, digest in results.corpus["sha256"].items()},
+        "Checkpoint lock": results.lock["digest"],
+        "Panel protocol lock": statistics["lock"],
+        "Panel reply manifest": statistics["manifest"],
+    }
+    return _digests("provenance", "What the results rest on", digests)
+
+
+def _digests(name: str, title: str, digests: dict[str, str]) -> Table:
+    return Table(name, title, {"Item": TEXT, "SHA-256": DIGEST}, [[*it] for it in digests.items()])

@@ -1,0 +1,204 @@
+"""The panel study's tables. A system is never named without its kind if it is a control."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from reprise.report.tables import OUTCOME, PROSE, TEXT, Cell, Table
+
+Statistics = dict[str, Any]
+
+OUTCOMES = {True: "pass", False: "fail", "n/a": "n/a"}
+_LEVELS = ("L0", "L1", "L2")
+_AGREEMENT = {
+    "α": ".3f",
+    "95% from": ".3f",
+    "95% to": ".3f",
+    "Shuffled α": ".3f",
+    "Exact": ".0%",
+    "Within one": ".0%",
+    "Mean gap": ".2f",
+    "Ratings": TEXT,
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The statistics of one condition, as frozen or post hoc."""
+
+    study: Statistics
+    found: Statistics
+    is_post_hoc: bool = False
+    is_primary: bool = True
+
+    def conditions(self) -> list["Reading"]:
+        others = self.found["conditions"].values()
+        return [Reading(self.study, found, self.is_post_hoc, False) for found in others]
+
+    def table(
+        self, name: str, title: str, columns: dict[str, str], rows: list[list[Cell]], note: str = ""
+    ) -> Table:
+        """Its files and title say which reading it is, since a table may travel alone."""
+        labels = ["post hoc"] * self.is_post_hoc + [self.found["condition"]] * (not self.is_primary)
+        stem = "-".join(["panel", *labels, name]).replace(" ", "-")
+        about = ", ".join([self.study["kind"], *labels])
+        return Table(stem, f"{title} ({about})", columns, rows, note)
+
+    def system(self, name: str) -> str:
+        kind = self.study["systems"][name]
+        return name if kind.endswith("language model") else f"{name} ({kind})"
+
+
+def reading_tables(reading: Reading) -> dict[str, list[Table]]:
+    """By heading. Gates judge only the primary condition, and probes are never read twice."""
+    gates = {"Gates": [_gates(reading)]}
+    probes = {"Identification": [_by_system(reading), _by_case(reading)]}
+    return {
+        **(gates if reading.is_primary else {}),
+        "Reliability": [_agreement(reading), _cues(reading)],
+        **({} if reading.is_post_hoc else probes),
+        "Contract": [_validity(reading), _faults(reading)],
+    }
+
+
+def leak_table(statistics: Statistics) -> Table:
+    cases = list(statistics["leaks"].values())
+    return Table(
+        "panel-leaks",
+        "Dossiers that one feature alone gives away",
+        {"Feature": TEXT, "Picked out": ",", "Dossiers": ",", "Among scores": ","},
+        [
+            [name, sum(case[name]["identified"] for case in cases), len(cases), first["among"]]
+            for name, first in (cases[0].items() if cases else ())
+        ],
+        "A search by rule, with no language model, for each dossier's own movement.",
+    )
+
+
+def _gates(reading: Reading) -> Table:
+    gates = reading.found["gates"].items()
+    return reading.table(
+        "gates",
+        "Gates",
+        {"Gate": TEXT, "Outcome": OUTCOME, "Reason": PROSE},
+        [[name, OUTCOMES[gate["passed"]], gate["reason"]] for name, gate in gates],
+    )
+
+
+def _agreement(reading: Reading) -> Table:
+    found, named = reading.found, reading.system
+    pairs = found["pairs"] if len(found["validity"]["analysis"]) > 2 else []  # or else it is pooled
+    comparisons = {
+        **{f"Runs of {named(name)}": one for name, one in found["within"].items()},
+        f"Across {'language models' if found['within'] else 'non-LLM controls'}": found["pooled"],
+        **{" with ".join(map(named, pair["systems"])): pair for pair in pairs},
+        **{
+            f"{named(name)} with its primary condition": one
+            for name, one in found.get("against_primary", {}).items()
+        },
+    }
+    return reading.table(
+        "agreement",
+        "Agreement",
+        {"Comparison": TEXT} | _AGREEMENT,
+        [
+            [
+                name,
+                *map(one.get, ("alpha", "lo", "hi")),
+                one["permutation"]["mean"],
+                *map(one.get, ("exact", "within_one", "mean_difference")),
+                "complete" if one["availability"]["complete"] else "some missing",
+            ]
+            for name, one in comparisons.items()
+        ],
+        "Krippendorff's ordinal α over the cues of target cases, with an interval from resampling "
+        "whole cases. Systems are compared by their medians. Shuffled α is what remains when "
+        "ratings are shuffled within each cue.",
+    )
+
+
+def _cues(reading: Reading) -> Table:
+    found = reading.found
+    comparisons = {f"Runs of {name}": one for name, one in found["within"].items()}
+    comparisons["Across systems"] = found["pooled"]
+    return reading.table(
+        "cues",
+        "Ordinal α by cue",
+        {"Cue": TEXT} | dict.fromkeys(comparisons, ".3f") | {"Dispersed": TEXT},
+        [
+            [
+                cue.replace("_", " "),
+                *(one["by_cue"][cue]["alpha"] for one in comparisons.values()),
+                "yes" if cue in found["dispersed_cues"] else "no",
+            ]
+            for cue in found["pooled"]["by_cue"]
+        ],
+        "α is undefined where ratings do not vary or cannot be paired.",
+    )
+
+
+def _by_system(reading: Reading) -> Table:
+    return reading.table(
+        "identification-by-system",
+        "Identification by system",
+        {"System": TEXT}
+        | dict.fromkeys((*_LEVELS, "Pending", "False guesses", "Abstentions"), ","),
+        [
+            [
+                reading.system(name),
+                *map(one.get, (*_LEVELS, "pending")),
+                *(one[key]["count"] for key in ("false_guesses", "abstentions")),
+            ]
+            for name, one in reading.found["identification"]["by_system"].items()
+        ],
+        "Counts of valid probes, anchors included. L2 names the work and movement; L1 the "
+        "composer, work or set of works; L0 is anything else.",
+    )
+
+
+def _by_case(reading: Reading) -> Table:
+    works, found = reading.study["works"], reading.found["identification"]
+    return reading.table(
+        "identification-by-case",
+        "Identification by case",
+        {"Case": TEXT, "Role": TEXT} | dict.fromkeys(_LEVELS, ",") | {"L2 rate at most": ".0%"},
+        [
+            [works.get(case, case), one["role"], *map(one.get, _LEVELS), one["hits"]["upper"]]
+            for case, one in found["by_case"].items()
+            if found["by_system"]
+        ],
+        "An anchor is a work that should be named, and tests the probe. The one-sided 95% bound "
+        "treats probes as independent, so it is optimistic.",
+    )
+
+
+def _validity(reading: Reading) -> Table:
+    return reading.table(
+        "validity",
+        "Replies that meet the contract",
+        {"System": TEXT, "Task": TEXT, "Valid": ",", "Scheduled": ","},
+        [
+            [reading.system(name), task, counts["valid"], counts["scheduled"]]
+            for task, systems in reading.found["validity"].items()
+            for name, counts in systems.items()
+        ],
+        "An invalid reply counts as missing. It is never repaired or asked for again.",
+    )
+
+
+def _faults(reading: Reading) -> Table:
+    """Only the rules are quoted: a reply may name its work."""
+    replies = defaultdict(set)
+    for slot, faults in reading.found["invalid"].items():
+        for fault in faults:
+            replies[fault["rule"], fault["why"].partition(" Found: ")[0]].add(slot)
+    unstated = reading.found.get("unstated_rules", ())
+    return reading.table(
+        "faults",
+        "Rules that replies broke",
+        {"Rule": TEXT, "Replies": ",", "What it says": PROSE},
+        [
+            [rule, len(slots), why + " The prompt did not state this." * (rule in unstated)]
+            for (rule, why), slots in sorted(replies.items())
+        ],
+    )
