@@ -71,7 +71,7 @@ def seconds(calls: list[Call]) -> float:
     with TemporaryDirectory() as lab, chdir(lab):
         subprocess.run(["git", "init", "-q"], check=True)
         start = time.perf_counter()
-        outcomes = collect(calls, Journal("benchmark", "1", "lock"), terms())
+        outcomes = collect(calls, Journal("benchmark", "1", "lock"), terms(said=[]))
         assert all(outcome.status == "ok" for outcome in outcomes.values())
         return time.perf_counter() - start
 

@@ -66,12 +66,8 @@ def status(
 def _terms(yes: bool, cap: float | None) -> "Terms":
     from reprise.panel.collection.terms import Terms
 
-    def confirm(estimate: str) -> bool:
-        typer.echo(estimate)
-        return yes or typer.confirm("Send these calls?")
-
     return Terms(
-        confirm=confirm,
-        notify=lambda line: typer.echo(line, err=True),
+        notify=typer.echo,
+        confirm=lambda: yes or typer.confirm("Send these calls?"),
         cap=math.inf if cap is None else cap,
     )

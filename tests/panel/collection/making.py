@@ -21,10 +21,8 @@ def calls(provider, count, **settings):
 
 
 def terms(said=None, **changes):
-    said = [] if said is None else said
-    return Terms(
-        **{"confirm": lambda text: said.append(text) or True, "notify": said.append} | changes
-    )
+    notify = print if said is None else said.append
+    return Terms(**{"confirm": lambda: True, "notify": notify} | changes)
 
 
 def git(*arguments):

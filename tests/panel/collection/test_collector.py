@@ -82,10 +82,10 @@ def test_any_mixture_of_faults_samples_each_slot_exactly_once(provider, seed):
     ]
     answers = random.Random(seed).choices([Answer(), *faults], [6, 2, 1, 1, 1, 1, 1], k=1000)
     provider.script = lambda request: answers[request.number]
-    schedule, outcomes, said = calls(provider, 40), None, []
+    schedule, outcomes = calls(provider, 40), None
     for _ in range(40):
         try:
-            outcomes = collect(schedule, journal(), terms(said))
+            outcomes = collect(schedule, journal(), terms())
             break
         except RepriseError:
             continue
@@ -96,8 +96,8 @@ def test_any_mixture_of_faults_samples_each_slot_exactly_once(provider, seed):
 
 
 def test_a_timeout_is_the_slots_outcome(provider):
-    provider.script = lambda request: Answer(delay=5 * (request.prompt == "prompt 1"))
-    schedule = calls(provider, 3, deadline_seconds=1.5)
+    provider.script = lambda request: Answer(delay=60 * (request.prompt == "prompt 1"))
+    schedule = calls(provider, 3, deadline_seconds=3)
     for _ in range(2):
         assert statuses(collect(schedule, journal(), terms())) == {"ok": 2, "timeout": 1}
     assert len(provider.requests) == 3
@@ -175,7 +175,7 @@ def test_the_cap_holds_across_runs(provider):
 @pytest.mark.parametrize(
     ("settings", "changes", "variables", "message"),
     [
-        ({}, {"confirm": lambda _: False}, {}, "Nothing was sent"),
+        ({}, {"confirm": lambda: False}, {}, "Nothing was sent"),
         ({}, {"cap": 5}, {}, "A cap needs prices"),
         ({"price": PRICE}, {"cap": float("nan")}, {}, "number of dollars"),
         ({"key_variable": "MY_KEY"}, {}, {}, "Set the environment variable MY_KEY"),
@@ -205,7 +205,8 @@ def test_no_reply_is_shown_or_put_in_the_working_tree(provider, lab):
 
 def test_a_closed_terminal_loses_nothing(provider):
     def closed(_):
-        raise BrokenPipeError
+        if provider.requests:
+            raise BrokenPipeError
 
     assert statuses(collect(calls(provider, 5), journal(), terms(notify=closed))) == {"ok": 5}
 

@@ -136,13 +136,13 @@ def test_only_an_explicit_success_is_one(provider, api, changes, status):
         (Answer(fault="drop"), "failed", b""),
         (Answer(fault="cut"), "failed", b'{"id"'),
         (Answer(body=b"<html>\xff"), "failed", b"<html>\xff"),
-        (Answer(delay=3), "timeout", b""),
+        (Answer(delay=60), "timeout", b""),
         (Answer(fault="drip"), "timeout", b"{"),
     ],
 )
 def test_a_fault_is_one_request_and_keeps_what_arrived(provider, api, answer, status, kept):
     provider.script = lambda _: answer
-    outcome = send(endpoint(provider, api, deadline_seconds=0.7 if status == "timeout" else 60))
+    outcome = send(endpoint(provider, api, deadline_seconds=1.5 if status == "timeout" else 60))
     assert (outcome.status, len(provider.requests)) == (status, 1)
     assert outcome.raw.startswith(kept)
     assert SECRET not in outcome.detail

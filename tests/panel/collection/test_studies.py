@@ -124,15 +124,18 @@ def test_ctrl_c_lets_calls_finish_and_a_second_collector_is_kept_out(study, prov
 
 def test_kills_at_random_moments_repeat_no_slot_and_lose_no_reply(study, provider, lab):
     moments = random.Random(0)
-    provider.script = lambda request: valid(request, delay=0.05)
     reported = set()
-    for _ in range(5):
+    for requests in moments.sample(range(1, 6), 5):
+        # Only three are answered, so that slots are left for each kill however late it lands.
+        sent = len(provider.requests)
+        provider.script = lambda r, last=sent + 2: valid(r, delay=0.02 if r.number <= last else 120)
         process = start(*COLLECT)
-        provider.wait_for(len(provider.requests) + moments.randint(1, 5))
+        provider.wait_for(sent + requests)
         time.sleep(moments.uniform(0, 0.06))
         process.kill()
         lines = process.communicate()[0].splitlines()
         reported |= {line.split()[2].rstrip(":") for line in lines if line.endswith(": ok")}
+    provider.script = valid
     collect_study(study, terms())
 
     assert max(provider.samples.values()) == 1

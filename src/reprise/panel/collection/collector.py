@@ -35,7 +35,7 @@ def collect(
                 done = sum(journal.state(slot) == "done" for slot in slots)
                 raise RepriseError(
                     f"{halt.rstrip('.')}. {done} of {len(slots)} slots are done and kept. "
-                    "Run the same command to go on."
+                    "Collecting again will send only the rest."
                 )
         return _outcomes(slots, journal)
 

@@ -93,7 +93,8 @@ class _Dispatcher:
         _, call = self._waiting[0]
         if call.highest_cost > self._budget:
             if not self._flying:
-                self._halt = "The next call could take the cost past the cap"
+                most = dollars(call.highest_cost)
+                self._halt = f"The next call may cost up to {most}, and so go past the cap"
             return None
         lane = self._lanes[call.provider]
         return max(0, lane.ready_at - time.monotonic()) if lane.has_room else None

@@ -12,8 +12,8 @@ from reprise.panel.collection.estimate import Habit, estimate
 
 @dataclass(frozen=True, kw_only=True)
 class Terms:
-    confirm: Callable[[str], bool]  # is shown the estimate
-    notify: Callable[[str], None]  # is told of each call, but never its reply
+    notify: Callable[[str], None]  # is shown the estimate and each call's end, but never a reply
+    confirm: Callable[[], bool]
     cap: float = math.inf  # dollars
 
     def approve(self, calls: Sequence[Call], habits: Mapping[str, Habit]) -> None:
@@ -22,9 +22,10 @@ class Terms:
             raise RepriseError("Models are called by a deliberate command, never by a DVC stage.")
         if not self.cap >= 0:
             raise RepriseError("A cap is a number of dollars, from 0 up.")
+        self.notify(estimate(calls, habits))
         for system, endpoint in {call.system: call.endpoint for call in calls}.items():
             endpoint.key()
             if self.cap < math.inf and not endpoint.price:
                 raise RepriseError(f"A cap needs prices, and {system} declares none.")
-        if not self.confirm(estimate(calls, habits)):
+        if not self.confirm():
             raise RepriseError("Nothing was sent.")

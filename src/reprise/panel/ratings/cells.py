@@ -1,6 +1,7 @@
 """From the text of cells, indexed by line number, to ratings and labels."""
 
 import unicodedata
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,7 @@ def ratings_of(cells: pd.Series, level: Level, options: Options) -> np.ndarray:
     texts = cells[cells.ne("")].drop_duplicates()  # each once, under its first line
     marks = pd.Series(list(_NULLS if options.missing is None else options.missing), dtype=str)
     marked = texts.str.lower().isin(marks.str.lower())
-    marked |= _floats(texts.str.replace(",", ".")).isin(_floats(marks).dropna())  # -99 as -99.0
+    marked |= rough_numbers(texts).isin(_floats(marks).dropna())  # -99 as -99.0
     listed = texts.str.lower().isin([label.lower() for label in options.order])
     texts = texts[listed | ~marked]
     doubtful = texts.str.lower().isin(MARKS if options.missing is None else [])
@@ -60,6 +61,11 @@ def labels_of(cells: pd.Series, options: Options) -> pd.Series:
                 "one label, or --spelling exact if they are two."
             )
     return cells.map(spelled)
+
+
+def rough_numbers(texts: Iterable[str]) -> pd.Series:
+    """Good enough to tell numbers from words, with NaN for a word."""
+    return _floats(pd.Series(texts, dtype=str).str.replace(",", "."))
 
 
 def _exactly(text: str) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from reprise.errors import RepriseError
 from reprise.evidence.declarations import unknown
-from reprise.panel.ratings.cells import MARKS
+from reprise.panel.ratings.cells import MARKS, rough_numbers
 from reprise.panel.ratings.options import Options
 from reprise.panel.sheets import heading
 
@@ -95,7 +95,7 @@ def _only(names: list[str], option: str) -> str:
 def _holds_names(table: pd.DataFrame) -> bool:
     """Whether the first column is text of which no other column has any."""
     first = set(table.iloc[:, 0])
-    textual = pd.to_numeric(table.iloc[:, 0].str.replace(",", "."), errors="coerce").isna().all()
+    textual = rough_numbers(table.iloc[:, 0]).isna().all()
     return textual and first.isdisjoint(table.iloc[:, 1:].to_numpy().ravel())
 
 
@@ -105,9 +105,8 @@ def _check_raters(table: pd.DataFrame, unit: list[str]) -> None:
         return
     names = list(table)
     ratings = {name: set(table[name].str.lower()) - MARKS - {""} for name in names}
-    if set(names) <= set.union(*ratings.values()) and not _matching(_UNIT, unit) + _matching(
-        _ROW, unit
-    ):
+    has_header = any(_UNIT.fullmatch(name) or _ROW.fullmatch(name) for name in unit)
+    if not has_header and set(names) <= set.union(*ratings.values()):
         raise RepriseError(
             "its first row looks like ratings. Add a header, or list the columns with --raters."
         )
@@ -130,20 +129,14 @@ def _check_raters(table: pd.DataFrame, unit: list[str]) -> None:
 
 
 def _counts_rows(column: pd.Series) -> bool:
-    numbers = pd.to_numeric(column, errors="coerce")
-    return len(column) > 5 and numbers.diff().iloc[1:].eq(1).all()
+    return len(column) > 5 and rough_numbers(column).diff().iloc[1:].eq(1).all()
 
 
 def _stands_apart(name: str, ratings: dict[str, set[str]]) -> bool:
     """Whether most of a column's values lie outside all the other columns'."""
     own = ratings[name]
     rest = set.union(*(values for other, values in ratings.items() if other != name))
-    own_numbers, numbers = (
-        pd.to_numeric(
-            pd.Series(list(values), dtype=str).str.replace(",", "."), errors="coerce"
-        ).dropna()
-        for values in (own, rest)
-    )
+    own_numbers, numbers = (rough_numbers(list(values)).dropna() for values in (own, rest))
     if len(own_numbers) and len(numbers):
         return own_numbers.between(numbers.min(), numbers.max()).sum() < len(own_numbers) / 2
     return len(own & rest) < len(own) / 2
