@@ -35,7 +35,8 @@ def cluster(tmp_path):
         "HOME": str(tmp_path),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # which, on any system, means loopback only
         "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_AUTH_MODE": "disabled",
+        "RAY_USAGE_STATS_REPORT_URL": "",  # or it would still report that it does not report
+        "RAY_AUTH_MODE": "token",  # which the cluster writes under HOME
     }
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     command = [sys.executable, "-c", TWO_NODES]
