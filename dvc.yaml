@@ -11,6 +11,7 @@ stages:
       - data/inputs/training
       - data/inputs/comparison
       - data/inputs/panel
+      - data/inputs/context
       - data/inputs/report
 
   # The representation study
