@@ -1,6 +1,6 @@
 """Verify a study's protocol and bring its replies together. Nothing here freezes or pays."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -61,7 +61,11 @@ def _collected(protocol: Protocol, lock: Lock) -> bundles.Sealed:
             f"Version {study.version} of {study.name} is not fully collected. "
             f"Run `reprise panel collect {study.name}`."
         )
-    slots = [slot for slot in protocol.slots if slot.system in study.models]
+    return recorded_replies(study, lock, [s for s in protocol.slots if s.system in study.models])
+
+
+def recorded_replies(study: Study, lock: Lock, slots: Sequence[Slot]) -> bundles.Sealed:
+    """The bundles, if both the manifest and the call ledger vouch for each. It needs no key."""
     sealed = bundles.read_sealed(study.folder.record, lock, slots)
     journal = Journal(study.name, study.version, lock.digest)
     for slot, outcome in sealed.outcomes.items():

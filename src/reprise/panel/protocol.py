@@ -116,6 +116,12 @@ def verify_inputs(protocol: Protocol) -> Lock:
     return lock
 
 
+def declared_changes(study: Study, lock: Lock) -> list[str]:
+    """How the settings and templates differ from a lock, which anyone can tell without the key."""
+    caseless = Protocol(study, [], {}, prompts.load_templates(study))
+    return [line for line in lock.changes(caseless.lock) if line.startswith(("study/", "prompts/"))]
+
+
 def prompt_name(slot: Slot) -> str:
     return f"{slot.task}/{slot.condition}/{slot.case}"
 

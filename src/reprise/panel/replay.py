@@ -145,20 +145,27 @@ def _verified_run(
 
 def _read_files(path: Path, folder: str) -> dict[str, bytes]:
     """The files in that folder of the archive, by their path from it. Nothing is unpacked."""
+    files, size = {}, 0
     if path.is_dir():
         root = path / folder if (path / folder).is_dir() else path
-        found = (file for file in root.rglob("*") if file.is_file())
-        return {file.relative_to(root).as_posix(): file.read_bytes() for file in found}
-    files, size = {}, 0
+        for file in filter(Path.is_file, root.rglob("*")):
+            size = _counted(size + file.stat().st_size, path)
+            files[file.relative_to(root).as_posix()] = file.read_bytes()
+        return files
     try:
         with tarfile.open(path) as archive:
             for member in archive:
-                size += member.size + tarfile.BLOCKSIZE
-                if size > MAX_BYTES:
-                    raise RepriseError(f"{path} unpacks to more than {MAX_BYTES:,} bytes.")
+                size = _counted(size + member.size, path)
                 name = member.name.partition(f"{folder}/")[2]
                 if name and member.isfile() and (content := archive.extractfile(member)):
                     files[name] = content.read()
     except (tarfile.TarError, EOFError) as error:
         raise RepriseError(f"{path} is not a whole tar archive: {error}") from None
     return files
+
+
+def _counted(size: int, path: Path) -> int:
+    """With a block for the file itself, so that countless empty files reach the limit too."""
+    if size > MAX_BYTES:
+        raise RepriseError(f"{path} unpacks to more than {MAX_BYTES:,} bytes.")
+    return size + tarfile.BLOCKSIZE

@@ -1,0 +1,44 @@
+"""Verify a lab's results from its evidence, with this Reprise's code and none of the lab's."""
+
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from reprise import home
+from reprise.errors import RepriseError
+from reprise.lab.audit import arms, panel, records
+from reprise.lab.audit.claims import Verdict, judge
+from reprise.lab.audit.revision import Revision
+from reprise.lab.audit.snapshot import Snapshot
+from reprise.lab.remote import Stores
+
+
+def audit(
+    rev: str | None = None,
+    remote: str | None = None,
+    notify: Callable[[Verdict], object] = lambda verdict: None,
+) -> list[Verdict]:
+    """A verdict on each claim of `rev`, or of the working tree as it stands.
+
+    `remote` is a folder or URL in which to look for data, besides the lab's own remotes.
+    """
+    lab = home.lab_root()
+    if not (lab / "params.yaml").is_file():
+        raise RepriseError("There is no params.yaml here or above. Run this inside a lab.")
+    revision, stores = Revision(lab, rev), Stores(lab, remote)
+    if Revision(lab, None).tracks(".reprise"):
+        raise RepriseError(
+            "This repository supplies .reprise, the folder of Reprise's own caches, so an audit "
+            "could not trust them. Remove it with `git rm -r .reprise`."
+        )
+    with TemporaryDirectory(dir=home.scratch("audit")) as folder:
+        snapshot = Snapshot(revision, stores, Path(folder))
+        if not any((snapshot.root / "metrics").glob("*.json")):
+            raise RepriseError(f"{revision} has no results in metrics/. Run `dvc repro` first.")
+        verdicts = []
+        with snapshot.as_the_lab():
+            for part in (records, arms, panel):
+                for claim in part.claims(snapshot):
+                    verdicts.append(judge(claim, snapshot.root))
+                    notify(verdicts[-1])
+    return verdicts

@@ -1,0 +1,51 @@
+"""What the test's ledger must show for a result to keep its label."""
+
+import pyarrow.parquet as pq
+
+from reprise.errors import FirewallError
+from reprise.evidence.lock import Lock
+from reprise.lab import seal
+from reprise.lab.audit.claims import refuse
+from reprise.lab.audit.snapshot import Snapshot
+from reprise.lab.layout import Layout
+from reprise.lab.seal import Opening
+
+
+def verify_openings(snapshot: Snapshot, lock: Lock) -> str:
+    """Openings on every branch count, so moving one out of this revision hides nothing."""
+    every, book = seal.openings(), seal.ledger()
+    here = [one for one in every if (book.tracked / one.key).exists()]
+    expected = {key for one in here for key in (one.key, one.scores_key)}
+    strays = (path for path in book.tracked.glob("[!.]*") if path.name not in expected)
+    refuse([f"{path} belongs to no opening." for path in strays])
+    refuse(
+        [
+            f"A second opening: the test pieces of {one.opened} were also opened on {rival.opened}"
+            ", and the result is not labelled post hoc."
+            for one in here
+            for rival in every
+            if _is_second(one, rival)
+        ]
+    )
+
+    own = seal.opening_of(lock)
+    if own is None or own not in here:
+        later = f" here, but opened elsewhere in this repository on {own.opened}" if own else ""
+        return f"sealed{later}; openings under other locks: {len(every) - bool(own)}"
+    if snapshot.has(listing := Layout(snapshot.root).corpus / "pieces.parquet"):
+        test = pq.read_table(listing, filters=[("split", "=", "test")])
+        if set(test["content"].to_pylist()) != set(own.pieces):
+            raise FirewallError(f"{book.tracked / own.key} does not list this test's pieces.")
+    return f"{own.status}, {own.opened}{own.reason and f': {own.reason}'}"
+
+
+def scored_opening(lock: Lock) -> Opening | None:
+    """This lock's opening, if the audited revision itself records it and its scores."""
+    opening, tracked = seal.opening_of(lock), seal.ledger().tracked
+    keys = (opening.key, opening.scores_key) if opening else ()
+    return opening if all((tracked / key).exists() for key in keys) else None
+
+
+def _is_second(one: Opening, rival: Opening) -> bool:
+    is_earlier = rival is not one and rival.opened <= one.opened
+    return is_earlier and not one.reason and not set(one.pieces).isdisjoint(rival.pieces)

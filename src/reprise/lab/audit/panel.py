@@ -1,0 +1,117 @@
+"""The panel's claims: every version's freeze and bundles, and the scored study's figures."""
+
+import json
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from reprise.errors import FirewallError, RepriseError
+from reprise.evidence import files
+from reprise.evidence.lock import Lock
+from reprise.lab.audit.claims import Claim, Unavailable, differences, refuse
+from reprise.lab.audit.snapshot import Snapshot
+from reprise.lab.panel import CONTROLS_FOLDER, gate_metrics, panel_metrics, recompute
+from reprise.lab.panel_inputs import SOURCES_FOLDER, STATISTICS, inputs_of
+from reprise.lab.params import load_params
+from reprise.panel import bundles, cases, protocol
+from reprise.panel.collection.journal import Journal
+from reprise.panel.gather import recorded_replies
+from reprise.panel.library import locate
+from reprise.panel.record import require_record
+from reprise.panel.study import Study, load_study
+from reprise.scores.sources import SOURCES
+
+_METRICS = {"metrics/panel.json": panel_metrics, "metrics/gates.json": gate_metrics}
+_TOLERANCE = 1e-9
+
+
+def claims(snapshot: Snapshot) -> Iterator[Claim]:
+    for folder in sorted(snapshot.root.glob("studies/*/versions/*/")):
+        name, version = folder.parts[-3], folder.name
+        if (folder / "lock.json").exists():
+            text = f"Panel {name} {version}: the protocol is as frozen"
+            yield Claim(text, partial(_freeze, name, version))
+        if (folder / bundles.MANIFEST).exists():
+            text = f"Panel {name} {version}: each bundle is the one reply in the ledger"
+            yield Claim(text, partial(_bundles, snapshot, name, version))
+    if any((snapshot.root / name).exists() for name in _METRICS):
+        text = "Panel: the statistics and gates follow from the raw replies"
+        yield Claim(text, partial(_statistics, snapshot))
+
+
+def _freeze(name: str, version: str) -> str:
+    """All that needs neither the identity key nor the scores."""
+    study = load_study(name)
+    record = require_record(_at(study, version))
+    if version != study.version:
+        return f"lock and schedule of {len(record.slots):,} slots; superseded by {study.version}"
+    refuse([f"Since the freeze, {line}." for line in protocol.declared_changes(study, record.lock)])
+    return f"settings, thresholds, prompts and a schedule of {len(record.slots):,} slots"
+
+
+def _bundles(snapshot: Snapshot, name: str, version: str) -> str:
+    study = _at(load_study(name), version)
+    record, folder = require_record(study), study.folder.record
+    sealed = {Path(entry).stem for entry in Lock.read(folder / bundles.MANIFEST).entries}
+    ledger = Journal(name, version, record.lock.digest).ledger.tracked
+    done = {path.stem for path in ledger.glob("*.done")}
+    refuse([f"{slot} is in only one of the manifest and the ledger." for slot in sealed ^ done])
+    claimed = (path.stem.rpartition(".") for path in ledger.glob("*.claim"))
+    refuse(
+        [
+            f"{slot} was sampled again, by request {request}."
+            for slot, _, request in claimed
+            if request != "1" and not (ledger / f"{slot}.{int(request) - 1}.unsent").exists()
+        ]
+    )
+    snapshot.require(folder / "bundles")
+    recorded_replies(study, record.lock, [slot for slot in record.slots if slot.key in sealed])
+    return f"{len(sealed):,} bundles"
+
+
+def _statistics(snapshot: Snapshot) -> str:
+    root = snapshot.root
+    study = load_study(load_params(root / "params.yaml").panel.study)
+    note = _bring_inputs(snapshot, study)
+    found = recompute(study.name, root / SOURCES_FOLDER, root / CONTROLS_FOLDER)
+    expected = {name: derive(found) for name, derive in _METRICS.items()}
+    if snapshot.has(root / STATISTICS):
+        expected[STATISTICS] = found
+    refuse(
+        [
+            line
+            for name, value in json.loads(files.json_bytes(expected)).items()
+            for line in differences(files.read_json(root / name), value, name, _TOLERANCE)
+        ]
+    )
+    return (
+        f"{study.name} {study.version}: hashes, name firewall, contract on {found['scheduled']:,} "
+        f"replies and {len(found['gates'])} gates{note}"
+    )
+
+
+def _bring_inputs(snapshot: Snapshot, study: Study) -> str:
+    """Tell what was withheld, which is no mismatch, from what is wrong. Returns a caveat."""
+    if not (study.replay or study.folder.find(cases.FILE).exists()):
+        raise Unavailable(f"The identity key, {study.folder.root / cases.FILE}, is not published.")
+    if study.models and not study.replay and bundles.is_sealed(study):
+        snapshot.require(study.folder.record / "bundles")
+    snapshot.has(snapshot.root / SOURCES_FOLDER)
+    for place in sorted(inputs_of(study)):
+        path = Path(os.path.normpath(study.folder.root / place))
+        if place not in SOURCES and path.is_relative_to(snapshot.root):
+            snapshot.add(str(path.relative_to(snapshot.root)))
+        try:
+            locate(study, place, snapshot.root / SOURCES_FOLDER)
+        except FirewallError:
+            raise
+        except RepriseError as error:
+            absent = f"The study's music, {place}, is not published."
+            raise Unavailable(str(error) if place in SOURCES else absent) from None
+    is_published = study.replay or (study.folder.root / cases.FILE).exists()
+    return "" if is_published else "\nThis used the identity key, which no other clone has yet."
+
+
+def _at(study: Study, version: str) -> Study:
+    return study.model_copy(update={"version": version})

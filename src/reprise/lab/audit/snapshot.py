@@ -1,0 +1,120 @@
+"""A scratch copy of one revision's evidence, with its data brought in as claims ask for it."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from reprise.errors import FirewallError
+from reprise.evidence import files
+from reprise.evidence.declarations import read_yaml
+from reprise.lab.audit.claims import Unavailable
+from reprise.lab.audit.revision import Revision
+from reprise.lab.remote import Stores
+
+_EVIDENCE = ("params.yaml", "dvc.lock", "experiments/dvc.lock", "metrics", "ledger", "studies")
+
+
+class Snapshot:
+    def __init__(self, revision: Revision, stores: Stores, root: Path) -> None:
+        self.revision, self.root, self._stores = revision, root.resolve(), stores
+        self.add(*_EVIDENCE)
+        for name in ("dvc.yaml", "params.yaml"):  # these make it a lab
+            (root / name).touch()
+
+    @contextmanager
+    def as_the_lab(self) -> Iterator[None]:
+        """As in a queued experiment, history and what git ignores are still the real lab's."""
+        outside_a_stage = "DVC_ROOT" not in os.environ
+        os.environ.setdefault("DVC_ROOT", str(self.revision.lab))
+        try:
+            with chdir(self.root):
+                yield
+        finally:
+            if outside_a_stage:
+                del os.environ["DVC_ROOT"]
+
+    def add(self, *places: str) -> None:
+        """Copy these from git, as data. What is here may have been verified, and so stays."""
+        for name, data in self.revision.files(*places):
+            if not (path := inside(self.root, name)).exists():
+                files.write_bytes(path, data)
+
+    def has(self, path: Path) -> bool:
+        """Bring in one of DVC's outputs. The working tree's own copy comes before any store's."""
+        name = path.relative_to(self.root).as_posix()
+        own = self.revision.lab / name
+        if path.exists():
+            return True
+        if not self.revision.name and own.exists():
+            for file in filter(Path.is_file, (own, *own.rglob("*"))):
+                with files.replacing(path / file.relative_to(own)) as draft:
+                    shutil.copyfile(file, draft)
+            return True
+        if not (pin := self.pins.get(name)):
+            return False
+        return self._pull_folder(pin, path) if pin.endswith(".dir") else self._pull(pin, path)
+
+    def require(self, path: Path) -> None:
+        if not self.has(path):
+            raise Unavailable(self.absence(path))
+
+    def absence(self, path: Path) -> str:
+        silent = self._stores.unreachable.items()
+        causes = "".join(f"\nNo answer from {name}: {why}" for name, why in silent)
+        return f"{path} is in no cache or remote that this clone can reach.{causes}"
+
+    @cached_property
+    def pins(self) -> dict[str, str]:
+        """DVC's hash of each output, by its path from the lab."""
+        pins = {}
+        for lock in filter(
+            Path.exists, (self.root / "dvc.lock", self.root / "experiments/dvc.lock")
+        ):
+            for stage in read_yaml(lock)["stages"].values():
+                pins |= {out["path"]: out.get("md5") for out in stage.get("outs", ())}
+        for pin in self.root.glob("studies/*/versions/*/bundles.dvc"):
+            name = pin.with_suffix("").relative_to(self.root).as_posix()
+            pins[name] = read_yaml(pin)["outs"][0]["md5"]
+        return pins
+
+    def _pull(self, pin: str, path: Path) -> bool:
+        if not self._stores.copy(pin, path):
+            return False
+        if md5(path) != pin.removesuffix(".dir"):
+            path.unlink()
+            raise FirewallError(f"The stored copy of {path} is not the one that DVC pinned.")
+        return True
+
+    def _pull_folder(self, pin: str, folder: Path) -> bool:
+        """DVC stores a folder's listing last, so a listed file that is absent was removed."""
+        if not self._pull(pin, folder):
+            return False
+        try:
+            listing = files.read_json(folder)
+            folder.unlink()
+            for entry in listing:
+                path = inside(folder, entry["relpath"])
+                if self._pull(entry["md5"], path):
+                    continue
+                if self._stores.unreachable:
+                    raise Unavailable(self.absence(path))
+                raise FirewallError(f"{path} is missing from a store that lists it.")
+        except Exception:  # so that the next claim does not take half a folder for the whole
+            shutil.rmtree(folder) if folder.is_dir() else folder.unlink(missing_ok=True)
+            raise
+        return True
+
+
+def inside(folder: Path, name: str) -> Path:
+    if not (path := (folder / name).resolve()).is_relative_to(folder):
+        raise FirewallError(f"The path '{name}' leads out of {folder}.")
+    return path
+
+
+def md5(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
