@@ -7,8 +7,8 @@ app = typer.Typer()
 
 @app.command()
 def report() -> None:
-    from reprise.lab.layout import Layout
+    from reprise.cli.stages import this_lab
     from reprise.lab.report import write_report
 
-    write_report(Layout())
+    write_report(*this_lab())
     print("Wrote reports/index.html, and its tables to reports/tables/.")

@@ -1,7 +1,6 @@
 """The metrics on disk, as figures and as what `./run` prints at its end."""
 
 import csv
-import textwrap
 from functools import partial
 
 from reprise.errors import RepriseError
@@ -29,10 +28,7 @@ def summary(lab: Layout) -> str:
     validation = table(lab, "validation")
     sealed = files.read_json(lab.comparison)["test"] == "sealed"
     test = "The test is sealed." if sealed else table(lab, "test")
-    panel = "\n".join(
-        textwrap.fill(line, COLUMNS, subsequent_indent="    ")
-        for line in panel_inputs.summary().splitlines()
-    )
+    panel = "\n".join(map(_folded, panel_inputs.summary().splitlines()))
     return "\n" + "\n\n".join(filter(None, [validation, test, panel, _NEXT]))
 
 
@@ -52,3 +48,11 @@ def draw_arms(lab: Layout) -> None:
     bits = [{"arm": name, "bits": figures["bits"]} for name, figures in comparable.items()]
     files.write_json(lab.figures / "bits.json", bits)
     files.write_json(lab.figures / "curves.vega.json", DVC_TEMPLATE)
+
+
+def _folded(line: str) -> str:
+    """Break a long list after a comma, so that no gate is parted from its outcome."""
+    head, comma, _ = line[:COLUMNS].rpartition(", ")
+    if len(line) <= COLUMNS or not comma:
+        return line
+    return f"{head},\n" + _folded(f"    {line[len(head) + 2 :]}")

@@ -3,13 +3,14 @@
 from reprise.evidence.files import read_json
 from reprise.lab.layout import Layout
 from reprise.lab.panel_inputs import STATISTICS
+from reprise.lab.params import Params
 from reprise.panel.study import load_study
 from reprise.report.arms_section import ArmsResults
 from reprise.report.page import write_page
 from reprise.scores.sources import SOURCES
 
 
-def write_report(lab: Layout) -> None:
+def write_report(lab: Layout, params: Params) -> None:
     results = ArmsResults(
         source=read_json(lab.source / "source.json"),
         corpus=read_json(lab.corpus / "report.json"),
@@ -17,6 +18,7 @@ def write_report(lab: Layout) -> None:
         lock=read_json(lab.lock),
         arms=read_json(lab.arms),
         comparison=read_json(lab.comparison),
+        recipes={run.label: vars(run.recipe) for run in params.runs},
     )
     statistics = read_json(lab.root / STATISTICS)
     write_page(results, statistics, _credit(statistics["study"]), lab.root / "reports")

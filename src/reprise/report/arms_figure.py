@@ -1,6 +1,6 @@
 """One split's results in one figure: bits by factor, and paired differences."""
 
-import textwrap
+from textwrap import shorten
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -10,6 +10,7 @@ from reprise.report.figures import GREY, INK, PALE, WIDTH_INCHES
 from reprise.report.ranking import BASELINE, FACTORS, Metrics, pair_label, rankings, split_label
 
 _COLOURS = dict(zip(FACTORS, ("#332288", "#44aa99", "#88ccee", "#ddcc77"), strict=True))
+_LABEL_LETTERS = 40
 
 
 def arms_figure(arms: Metrics, comparison: Metrics, split: str) -> Figure:
@@ -40,9 +41,8 @@ def _draw_bits(axes: Axes, groups: list[dict[str, Metrics]]) -> None:
             labels.append("")
         for name, figures in group.items():
             _draw_bar(axes, len(labels), figures, opacity=0.5 if name == BASELINE else 1)
-            labels.append(
-                f"{name}: {textwrap.shorten(figures['description'], 44, placeholder='…')}"
-            )
+            room = max(_LABEL_LETTERS, len(name) + 2)
+            labels.append(shorten(f"{name}: {figures['description']}", room, placeholder="…"))
     axes.set_yticks(range(len(labels)), labels)
     axes.tick_params(left=False)
     axes.set_ylim(len(labels) - 0.4, -0.6)

@@ -1,5 +1,6 @@
 """The representation study's tables."""
 
+import re
 from dataclasses import dataclass
 
 from reprise.report.ranking import FACTORS, Metrics, pair_label, rankings, split_label
@@ -18,17 +19,31 @@ class ArmsResults:
     lock: Metrics
     arms: Metrics
     comparison: Metrics
+    recipes: dict[str, Metrics]  # each arm's model, optimiser and budget
 
 
 def split_tables(results: ArmsResults, split: str) -> list[Table]:
     groups = rankings(results.arms, results.comparison, split)
     label = split_label(results.comparison, split)
-    stem = split if split == "validation" else f"test-{results.comparison['test']['status']}"
-    stem = stem.replace(" ", "-")
+    stem = "-".join(re.findall(r"\w+", label))
     return [
         *(_bits(group, stem, label, place) for place, group in enumerate(groups)),
         _differences(results.comparison[split]["pairs"], stem, label),
     ]
+
+
+def recipe_table(results: ArmsResults) -> Table:
+    arms: dict[str, list[str]] = {}
+    for arm, recipe in results.recipes.items():
+        settings = ", ".join(f"{name} {value}" for name, value in recipe.items())
+        arms.setdefault(settings, []).append(arm)
+    return Table(
+        "recipes",
+        "Model, optimiser and budget",
+        {"Arms": TEXT, "Settings": PROSE},
+        [[", ".join(names), settings] for settings, names in arms.items()],
+        f"Seeds: {', '.join(map(str, results.comparison['seeds']))}.",
+    )
 
 
 def corpus_tables(results: ArmsResults) -> list[Table]:
@@ -72,16 +87,17 @@ def corpus_tables(results: ArmsResults) -> list[Table]:
 def _bits(group: dict[str, Metrics], stem: str, label: str, place: int) -> Table:
     """Any group after the first scored other events than the baseline did."""
     keys = ("description", "bits", "sd", *FACTORS, "tokens", "parameters")
-    notes = ["These arms score other events, so they are ranked only against each other."]
-    notes = notes if place else ["Lower is better. The unigram predicts each factor by frequency."]
+    notes = ["Lower is better. SD is over seeds, and tokens are per event."]
+    if place:
+        notes.append("These arms score other events, so they are ranked only against each other.")
     if any(isinstance(figures["pitch"], str) for figures in group.values()):
         notes.append("Where tokens mix the factors there is no breakdown, and only an upper bound.")
     return Table(
-        f"{stem}-bits" + (f"-transposed-{place}" if place else ""),
+        f"{stem}-bits" + "-transposed" * place,
         f"Bits per event{' of transposed music' if place else ''}: {label}",
         {"Arm": TEXT, "Representation": TEXT}
-        | dict.fromkeys(("Bits", "Seed SD", *map(str.title, FACTORS)), ".3f")
-        | {"Tokens/event": ".2f", "Parameters": ","},
+        | dict.fromkeys(("Bits", "SD", *map(str.title, FACTORS)), ".3f")
+        | {"Tokens": ".2f", "Parameters": ","},
         [[name, *map(figures.get, keys)] for name, figures in group.items()],
         " ".join(notes),
     )
@@ -91,13 +107,16 @@ def _differences(pairs: Metrics, stem: str, label: str) -> Table:
     return Table(
         f"{stem}-differences",
         f"Paired differences in bits per event: {label}",
-        {"Pair": TEXT, "Seeds": TEXT}
-        | dict.fromkeys(("Difference", "95% from", "95% to", *map(str.title, FACTORS)), "+.3f"),
+        {"Pair": TEXT}
+        | dict.fromkeys(("Difference", "95% from", "95% to"), "+.3f")
+        | {"Seeds": TEXT}
+        | dict.fromkeys(map(str.title, FACTORS), "+.3f"),
         [
             [
                 pair_label(name),
+                *map(pair.get, ("bits", "lo", "hi")),
                 _AGREEMENT[pair["seeds_agree"]],
-                *map(pair.get, ("bits", "lo", "hi", *FACTORS)),
+                *map(pair.get, FACTORS),
             ]
             for name, pair in pairs.items()
         ],

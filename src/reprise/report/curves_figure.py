@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
+from matplotlib.ticker import EngFormatter, NullLocator
 
 from reprise.report.figures import BLUE, PALE, WIDTH_INCHES
 
@@ -39,17 +39,23 @@ def curves_figure(rows: Iterable[dict[str, str]]) -> Figure:
 
     down = math.ceil(len(arms) / _MOST_COLUMNS)
     across = math.ceil(len(arms) / down)
-    figure = Figure(figsize=(WIDTH_INCHES, 1 + 1.5 * down), layout="constrained")
+    figure = Figure(figsize=(WIDTH_INCHES, 1.3 + 1.4 * down), layout="constrained")
     for place, (name, seeds) in enumerate(arms.items()):
         shared = figure.axes[0] if place else None
         axes = figure.add_subplot(down, across, place + 1, sharex=shared, sharey=shared)
         axes.add_collection(LineCollection(everything, colors=PALE, linewidths=0.5))
         for curve in seeds.values():
             axes.plot(*zip(*curve, strict=True), ".-", color=BLUE, linewidth=1, markersize=4)
-        axes.set_title(name, y=1, pad=2)
+        axes.set_title(name, loc="center", y=1, pad=2)
         axes.tick_params(labelleft=place % across == 0, labelbottom=place + across >= len(arms))
-    axes.locator_params(nbins=4 if across < 4 else 3)
+    axes.locator_params(axis="y", nbins=5)
+    axes.locator_params(axis="x", nbins=max(3, 9 - 2 * across))
+    budgets = [curve[-1][0] for curve in everything]
+    if max(budgets) > 5 * min(budgets):  # or the short runs would shrink to a dot
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    figure.supxlabel("Events trained on; a line for each seed, other arms in grey", size=9)
+    key = "; other arms in grey" if len(arms) > 1 else ""
+    figure.supxlabel(f"Events trained on, with a line for each seed{key}", size=9)
     figure.supylabel("Bits per event: validation", size=9)
     return figure

@@ -22,6 +22,7 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "figure.constrained_layout.wspace": 0.04,
+    "figure.constrained_layout.hspace": 0.05,
     "legend.frameon": False,
     "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "svg.hashsalt": "reprise",

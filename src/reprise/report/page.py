@@ -51,6 +51,7 @@ def write_page(
             split: arms_section.split_tables(results, split)
             for split in ranking.scored_splits(comparison)
         },
+        recipe_table=arms_section.recipe_table(results),
         corpus_tables=arms_section.corpus_tables(results),
         panel=statistics,
         credit=credit,

@@ -100,7 +100,7 @@ def _hits(axes: Axes, statistics: Statistics) -> None:
     cases = sorted(by_case, key=lambda case: by_case[case]["role"] == "anchor")
     for row, case in enumerate(cases):
         hits, is_anchor = by_case[case]["hits"], by_case[case]["role"] == "anchor"
-        axes.barh(row, hits["count"], color=GREY if is_anchor else ORANGE, height=0.7)
+        axes.barh(row, hits["count"], color=GREY if is_anchor else ORANGE, height=0.55)
         bound = f"  (rate ≤ {hits['upper']:.0%})" if hits["of"] and not hits["count"] else ""
         axes.text(hits["count"], row, f" {hits['count']} of {hits['of']}{bound}", va="center")
     labels = [

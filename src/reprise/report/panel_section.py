@@ -31,6 +31,11 @@ class Reading:
     is_post_hoc: bool = False
     is_primary: bool = True
 
+    @property
+    def across(self) -> str:
+        """Beside language models, controls stay out of the pooled figures."""
+        return "Across models" if self.study["within"] else "Across non-LLM controls"
+
     def conditions(self) -> list["Reading"]:
         others = self.found["conditions"].values()
         return [Reading(self.study, found, self.is_post_hoc, False) for found in others]
@@ -41,8 +46,8 @@ class Reading:
         """Its files and title say which reading it is, since a table may travel alone."""
         labels = ["post hoc"] * self.is_post_hoc + [self.found["condition"]] * (not self.is_primary)
         stem = "-".join(["panel", *labels, name]).replace(" ", "-")
-        about = ", ".join([self.study["kind"], *labels])
-        return Table(stem, f"{title} ({about})", columns, rows, note)
+        about = ", ".join(labels if self.study["within"] else [self.study["kind"], *labels])
+        return Table(stem, f"{title} ({about})" if about else title, columns, rows, note)
 
     def system(self, name: str) -> str:
         kind = self.study["systems"][name]
@@ -79,7 +84,7 @@ def _gates(reading: Reading) -> Table:
     gates = reading.found["gates"].items()
     return reading.table(
         "gates",
-        "Gates",
+        "Each gate, and why",
         {"Gate": TEXT, "Outcome": OUTCOME, "Reason": PROSE},
         [[name, OUTCOMES[gate["passed"]], gate["reason"]] for name, gate in gates],
     )
@@ -87,10 +92,11 @@ def _gates(reading: Reading) -> Table:
 
 def _agreement(reading: Reading) -> Table:
     found, named = reading.found, reading.system
-    pairs = found["pairs"] if len(found["validity"]["analysis"]) > 2 else []  # or else it is pooled
+    is_pooled = len(found["pairs"]) == 1 and len(found["within"]) != 1  # two of a kind
+    pairs = [] if is_pooled else found["pairs"]
     comparisons = {
         **{f"Runs of {named(name)}": one for name, one in found["within"].items()},
-        f"Across {'language models' if found['within'] else 'non-LLM controls'}": found["pooled"],
+        reading.across: found["pooled"],
         **{" with ".join(map(named, pair["systems"])): pair for pair in pairs},
         **{
             f"{named(name)} with its primary condition": one
@@ -107,7 +113,7 @@ def _agreement(reading: Reading) -> Table:
                 *map(one.get, ("alpha", "lo", "hi")),
                 one["permutation"]["mean"],
                 *map(one.get, ("exact", "within_one", "mean_difference")),
-                "complete" if one["availability"]["complete"] else "some missing",
+                "complete" if one["availability"]["complete"] else "partial",
             ]
             for name, one in comparisons.items()
         ],
@@ -120,7 +126,7 @@ def _agreement(reading: Reading) -> Table:
 def _cues(reading: Reading) -> Table:
     found = reading.found
     comparisons = {f"Runs of {name}": one for name, one in found["within"].items()}
-    comparisons["Across systems"] = found["pooled"]
+    comparisons[reading.across] = found["pooled"]
     return reading.table(
         "cues",
         "Ordinal α by cue",
@@ -187,7 +193,7 @@ def _validity(reading: Reading) -> Table:
 
 
 def _faults(reading: Reading) -> Table:
-    """Only the rules are quoted: a reply may name its work."""
+    """A fault's `where` is left out: it may hold a key that a model made up."""
     replies = defaultdict(set)
     for slot, faults in reading.found["invalid"].items():
         for fault in faults:

@@ -1,0 +1,53 @@
+import matplotlib
+import pytest
+
+from reprise.report.arms_figure import arms_figure
+from reprise.report.curves_figure import curves_figure
+from reprise.report.figures import save_figure
+from tests.report.results import POST_HOC, SIXTEEN, arms_results, curve_rows
+
+
+def figure_of(results, split="validation"):
+    return arms_figure(results.arms, results.comparison, split)
+
+
+def test_each_bar_ends_at_its_arms_bits():
+    results = arms_results(["A", "F", "K", "G"], opening=POST_HOC)
+    axes = figure_of(results, "test").axes[0]
+    names = [label.get_text().split(":")[0] for label in axes.get_yticklabels()]
+    ends = {names[round(bar.get_center()[1])]: bar.get_bbox().x1 for bar in axes.patches}
+    assert names == ["K", "A", "unigram", "", "G", "F"]
+    assert ends == pytest.approx({"A": 7, "F": 6.875, "K": 6.75, "G": 6.625, "unigram": 9})
+    assert len(axes.patches) == 4 * 4 + 1  # K has no factors
+    assert "test (post hoc)" in axes.get_title() + axes.get_title("left")
+
+
+def test_a_pair_is_hollow_where_seeds_disagree():
+    interval, disputed, _, agreed = figure_of(arms_results(["A", "B", "D"])).axes[1].lines[:4]
+    assert interval.get_xdata() == pytest.approx([-0.145, -0.095])
+    assert (disputed.get_xdata(), agreed.get_xdata()) == (-0.125, -0.25)
+    assert disputed.get_markerfacecolor() == "white" != agreed.get_markerfacecolor()
+
+
+def test_each_arm_has_a_pane_and_each_seed_a_curve():
+    panes = curves_figure(curve_rows(arms_results(SIXTEEN))).axes
+    assert [pane.get_title() for pane in panes] == SIXTEEN
+    assert [line.get_ydata()[-1] for line in panes[1].lines] == [5.875, 5.925]
+    assert panes[0].get_xscale() == "log"  # the tuned arms train twelve times as long
+
+
+def test_files_repeat_whatever_the_date_and_the_users_style(tmp_path, monkeypatch):
+    results = arms_results(["A"], [1])
+    results.comparison["arms"]["A"]["description"] = r"$\broken$ --><script>.py"
+
+    def saved(epoch):
+        monkeypatch.setenv("SOURCE_DATE_EPOCH", epoch)
+        save_figure(lambda: figure_of(results), tmp_path / epoch, "arms")
+        return {path.suffix: path.read_bytes() for path in (tmp_path / epoch).iterdir()}
+
+    first = saved("0")
+    with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "red"}):
+        assert saved("999999") == first
+    assert first.keys() == {".png", ".svg", ".pdf"}
+    assert b"<script" not in first[".svg"]
+    assert b"/Type3" not in first[".pdf"]

@@ -1,0 +1,57 @@
+import pytest
+
+from reprise.evidence.files import write_json
+from reprise.lab.layout import Layout
+from reprise.lab.presentation import summary
+from reprise.report.arms_table import arms_table
+from tests.report.results import FIRST, POST_HOC, SIXTEEN, arms_results, record
+
+
+def lines_of(results, split="validation"):
+    return arms_table(results.arms, results.comparison, split).splitlines()
+
+
+def test_one_arm_and_one_seed():
+    assert lines_of(arms_results(["A"], [1])) == [
+        "Bits per event on chorales, validation; lower is better. One seed.",
+        "",
+        "                       bits     sd   type   time  pitch duration tokens",
+        "A        metric time  6.000    n/a  0.600  1.200  2.400    1.800  1.000",
+        "unigram  no context   8.000    n/a  0.800  1.600  3.200    2.400  1.000",
+    ]
+
+
+def test_arms_are_ranked_only_with_those_that_scored_the_same_events():
+    lines = lines_of(arms_results(["A", "F", "K", "G"]))
+    assert [line.split()[0] for line in lines[3:9]] == ["K", "A", "unigram", "On", "G", "F"]
+    assert lines[3].split()[-5:] == [*["n/a"] * 4, "1.000"]
+
+
+def test_a_pair_shows_its_interval_and_whether_seeds_disagree():
+    assert lines_of(arms_results(["A", "B", "D"]))[-2:] == [
+        "Paired differences, with 95% intervals over families (* seeds disagree):",
+        "B-A -0.125 (-0.145 to -0.095) *    D-A -0.250 (-0.270 to -0.220)",
+    ]
+    results = arms_results(["A", "B"], [1])
+    results.comparison["validation"]["pairs"]["B-A"] |= {"lo": "n/a", "hi": "n/a"}
+    assert lines_of(results)[-1] == "B-A -0.125 (one family)"
+
+
+@pytest.mark.parametrize("opening", [FIRST, POST_HOC])
+def test_test_figures_say_how_they_were_opened(opening):
+    lines = lines_of(arms_results(opening=opening), "test")
+    assert f"test ({opening['status']})" in lines[0]
+    assert " 6.875 " in lines[3]
+
+
+def test_the_summary_fits_100_columns_and_loses_no_arm_or_gate(lab):
+    record(arms_results(SIXTEEN, opening=POST_HOC, source="scores/" * 9), Layout())
+    gates = {f"gate_number_{number}": False for number in range(12)}
+    alpha = {"alpha": 0.5, "lo": 0.25, "hi": 0.75}
+    panel = {"study": "s 1", "kind": "non-LLM control", "valid": 1, "scheduled": 1, "within": {}}
+    write_json(lab / "metrics/panel.json", panel | {"pooled": alpha, "identification": {"L0": 1}})
+    write_json(lab / "metrics/gates.json", gates)
+    text = summary(Layout())
+    assert max(map(len, text.splitlines())) <= 100
+    assert all(text.count(f"\n{name}  ") >= 2 for name in SIXTEEN)
+    assert all(f"{gate} false" in text for gate in gates)
