@@ -52,13 +52,22 @@ representations:
   I: {time: relational, pitch: fifths}
   J: {carrier: remi}
   K: {carrier: bpe, merges: 500}
-  L: {time: relational, hints: [masks, recall, motion, intervals, classes]}
+  L: {time: relational, hints: [masks, recall, motion, intervals, classes, look_back]}
+  # Ablations of L
+  L_masks: {time: relational, hints: [masks]}
+  L_no_masks: {time: relational, hints: [recall, motion, intervals, classes, look_back]}
+  L_no_recall: {time: relational, hints: [masks, motion, intervals, classes, look_back]}
+  L_no_motion: {time: relational, hints: [masks, recall, intervals, classes, look_back]}
+  L_no_intervals: {time: relational, hints: [masks, recall, motion, classes, look_back]}
+  L_no_classes: {time: relational, hints: [masks, recall, motion, intervals, look_back]}
+  L_no_look_back: {time: relational, hints: [masks, recall, motion, intervals, classes]}
   # Fair controls
   A_delta: {time: delta}
   J_grammar: {carrier: remi, hints: [masks]}
 
 pairs: [B-A, C-B, D-C, D-A, H-D, E-H, I-H, I-E, E-D, I-D, G-F, K-J, D-J, L-D,
-  L-D@deep, D-A_delta, D-J_grammar]
+  L-D@deep, D-A_delta, D-J_grammar, L_masks-D, L_no_masks-L, L_no_recall-L, L_no_motion-L,
+  L_no_intervals-L, L_no_classes-L, L_no_look_back-L]
 
 presets:
   quick:  # the default
@@ -122,7 +131,7 @@ presets:
     validations: 10
     selection_events: all
   study:  # for comparing arms in about a minute a run
-    layers: 4
+    layers: 5
     width: 64
     heads: 4
     feedforward: 128
@@ -142,4 +151,4 @@ presets:
     validations: 4
     selection_events: 12000
   deep:  # as in D@deep: laid over `study`, it costs what L does
-    layers: 7
+    layers: 10

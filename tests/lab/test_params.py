@@ -66,7 +66,7 @@ def test_the_default_is_the_quick_preset(params_with):
 def test_pairs_follow_their_arms_into_a_preset(params_with):
     params = params_with({"arms": ["A@paper", "D@paper", "D@deep", "L"]})
     assert params.trained_pairs == [("D@paper", "A@paper"), ("L", "D@deep")]
-    assert [run.recipe.layers for run in params.runs[::3]] == [16, 16, 7, params.train.layers]
+    assert [run.recipe.layers for run in params.runs[::3]] == [16, 16, 10, params.train.layers]
 
 
 def test_an_edit_to_the_report_changes_no_other_digest(tmp_path, monkeypatch):

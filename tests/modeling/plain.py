@@ -32,7 +32,7 @@ def plain_nats(model, batch, sizes):
         time = time + sinusoids(len(steps), model.input.width).to(device)
     x = model.input.fuse(torch.cat([content, time], -1))
 
-    bias = None if model.bias is None else dense_bias(model.bias.tables, padded(batch.clock))
+    bias = model.bias and dense_bias(model.bias.tables, padded(batch.clock), padded(batch.clock))
     for block in model.blocks:
         qkv = block.qkv(block.attention_norm(x)).unflatten(-1, (3, block.heads, -1))
         query, key, value = qkv.permute(2, 0, 3, 1, 4)
@@ -50,11 +50,13 @@ def plain_nats(model, batch, sizes):
 
 
 def decode(decoder, state, targets, batch, rows):
-    nats = []
+    nats, states = [], state
     for field, head in enumerate(decoder.heads):
         if field:
             previous = targets[:, field - 1] + int(decoder.firsts[field - 1])
             state = decoder.cell(decoder.feedback(previous), state)
+        if decoder.look_back and field == 3:
+            state = state + look_back(decoder.look_back, decoder.norm(state), states, batch, rows)
         hint = {
             name: torch.as_tensor(values[rows.ravel()], device=state.device)
             for name, values in vars(batch.hints[field]).items()
@@ -65,6 +67,19 @@ def decode(decoder, state, targets, batch, rows):
             functional.cross_entropy(logits, targets[:, field], ignore_index=-1, reduction="none")
         )
     return torch.stack(nats, 1)
+
+
+def look_back(module, x, states, batch, rows):
+    clocks = (
+        torch.as_tensor(one[rows], device=x.device) for one in (batch.next_clock, batch.clock)
+    )
+    parts = module.query(x), *module.key_value(states).chunk(2, 1)
+    query, key, value = (
+        one.reshape(*rows.shape, module.heads, -1).transpose(1, 2) for one in parts
+    )
+    bias = dense_bias(module.bias.tables, *clocks)
+    mixed = functional.scaled_dot_product_attention(query, key, value, bias)
+    return module.mix(mixed.transpose(1, 2).reshape(x.shape))
 
 
 def hinted_logits(head, weighing, x, hint):
@@ -89,9 +104,9 @@ def hinted_logits(head, weighing, x, hint):
     return logits
 
 
-def dense_bias(tables, clock):
+def dense_bias(tables, asking, clock):
     """[sequences, heads, queries, keys], with the future masked."""
-    distance = (clock[:, :, None] - clock[:, None, :]).clamp(min=0)
+    distance = (asking[:, :, None] - clock[:, None, :]).clamp(min=0)
     within_bar, ticks, beats, bars = tables.T.split([384, 33, 33, 33])
     bias = (
         functional.embedding(distance % 384, within_bar)

@@ -25,7 +25,7 @@ _PARTS = {
     "comparison": ("stats/paired.py", "lab/compare.py", "lab/seal.py", "lab/params.py"),
     "panel": ("panel/**/*", "scores/**/*.py", "stats/*.py", "evidence/*.py", "lab/panel*.py"),
     "context": ("modeling/context/*.py", "corpus/*.py", "stats/paired.py", "lab/context.py"),
-    "report": ("report/**/*",),
+    "report": ("report/**/*", "lab/report.py", "lab/presentation.py"),
 }
 
 

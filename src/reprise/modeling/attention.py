@@ -33,9 +33,9 @@ class TimeBias(nn.Module):
         return table.view(len(self.tables), 4, -1).sum(1)
 
 
-def unbiased(first: np.ndarray, device: torch.device) -> Attend:
-    no_clock = np.zeros_like(first)
-    return attention(Timing(first, no_clock, no_clock), torch.zeros(1, 1, device=device))
+def unbiased(timing: Timing, device: torch.device) -> Attend:
+    """For a batch without a clock, in which every distance is zero."""
+    return attention(timing, torch.zeros(1, 1, device=device))
 
 
 def attention(timing: Timing, table: Tensor) -> Attend:

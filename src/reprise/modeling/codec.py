@@ -13,6 +13,7 @@ from reprise.modeling.carriers.event import EventCarrier
 from reprise.modeling.carriers.remi import RemiCarrier
 from reprise.modeling.coordinates import Coordinate
 from reprise.modeling.hints.hint import Hint
+from reprise.modeling.kernels.attention import Timing
 from reprise.modeling.kernels.lanes import WIDTH
 from reprise.modeling.settings import Arm
 
@@ -46,6 +47,14 @@ class Batch:
     places: np.ndarray  # each token's index in its sequence
     clock: np.ndarray | None
     hints: tuple[Hint, ...]  # a field each
+    next_clock: np.ndarray | None = None  # of the event being predicted, for looking back from
+
+    def timing(self, ahead: bool = False) -> Timing:
+        first = np.arange(len(self.places)) - self.places
+        clock = np.zeros_like(first) if self.clock is None else self.clock
+        return Timing(
+            first, self.next_clock if ahead and self.next_clock is not None else clock, clock
+        )
 
 
 class Codec:
@@ -103,6 +112,7 @@ class Codec:
             places=tokens.places,
             clock=inputs.clock,
             hints=tuple(inputs.hints.get(field, Hint()) for field in range(targets.shape[1])),
+            next_clock=inputs.next_clock,
         )
 
     def example(self) -> Batch:

@@ -10,7 +10,6 @@ from torch.nn import functional
 from reprise.modeling.attention import Attend, TimeBias, unbiased
 from reprise.modeling.codec import Batch, Codec, Lookups, to_device
 from reprise.modeling.decoder import Decoder
-from reprise.modeling.kernels.attention import Timing
 from reprise.modeling.settings import Recipe
 
 
@@ -21,7 +20,7 @@ class Model(nn.Module):
         self.blocks = nn.ModuleList(Block(recipe) for _ in range(recipe.layers))
         self.norm = nn.LayerNorm(recipe.width)
         example = codec.example()
-        self.decoder = Decoder(codec.carrier.classes, example, recipe.width)
+        self.decoder = Decoder(codec.carrier.classes, example, recipe)
         self.input = Input(example, recipe.width, codec.arm.positional)
         self.bias = None if example.clock is None else TimeBias(recipe.heads)
 
@@ -31,11 +30,8 @@ class Model(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         """Nats for [tokens, fields]."""
-        first = np.arange(len(batch.places)) - batch.places
-        if self.bias is None or batch.clock is None:
-            attend = unbiased(first, self.device)
-        else:
-            attend = self.bias(Timing(first, batch.clock, batch.clock))
+        timing = batch.timing()
+        attend = self.bias(timing) if self.bias else unbiased(timing, self.device)
         return self.decoder(self.states(batch, attend), batch)
 
     def states(self, batch: Batch, attend: Attend) -> Tensor:

@@ -15,7 +15,7 @@ from reprise.modeling.settings import Recipe
 
 def optimizers(model: Model, recipe: Recipe) -> list[Optimizer]:
     """Each group's `pace` multiplies the scheduled rate."""
-    matrices = [one for one in model.blocks.parameters() if one.ndim == 2]
+    matrices = _hidden_matrices(model)
     tables = [
         table
         for module in model.modules()
@@ -32,6 +32,16 @@ def optimizers(model: Model, recipe: Recipe) -> list[Optimizer]:
     if recipe.optimizer == "adamw":
         return [AdamW(groups, betas=recipe.betas, fused=True)]
     return [Muon(groups[:1]), AdamW(groups[1:], betas=recipe.betas, fused=True)]
+
+
+def _hidden_matrices(model: Model) -> list[Tensor]:
+    """Those that map one learned space to another, rather than features in or logits out."""
+    decoder = model.decoder
+    parts = [model.blocks, model.input.fuse, model.input.project]
+    parts += [getattr(decoder, "cell", None), decoder.look_back]
+    parts += [getattr(weighing, "think", None) for weighing in decoder.weighings]
+    named = (pair for part in parts if part is not None for pair in part.named_parameters())
+    return [one for name, one in named if one.ndim == 2 and "weight" in name]
 
 
 def learning_rate(recipe: Recipe, progress: float) -> float:

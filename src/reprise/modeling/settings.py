@@ -40,13 +40,17 @@ class Arm:
     merges: int = 0  # how many tokens BPE may add
     file: str = ""  # from the lab's folder
     # What the decoder is told of the sequence's own past; see `hints`.
-    hints: tuple[Literal["masks", "recall", "motion", "intervals", "classes"], ...] = ()
+    hints: tuple[
+        Literal["masks", "recall", "motion", "intervals", "classes", "look_back"], ...
+    ] = ()
 
     def __post_init__(self) -> None:
         if self.carrier != "event" and (self.time, self.pitch) != ("position", "raw"):
             raise ValueError(f"the {self.carrier} carrier takes `time: position` and `pitch: raw`.")
         if (self.carrier == "bpe") != (0 < self.merges <= 50_000):
             raise ValueError("`merges`, from 1 to 50,000, goes with the bpe carrier and no other.")
+        if "look_back" in self.hints and self.time != "relational":
+            raise ValueError("look_back needs `time: relational`.")
         if (self.carrier == "own") != bool(self.file):
             raise ValueError("`file` goes with `carrier: own` and no other.")
         if (
@@ -80,14 +84,14 @@ class Recipe:
     prior: bool  # whether the heads start at the training set's frequencies
     batch: int  # sequences in a step
     bucketed: bool  # whether a batch holds sequences of like length
-    optimizer: Literal["adamw", "muon"]  # Muon takes the blocks' matrices, AdamW all the rest
+    optimizer: Literal["adamw", "muon"]  # Muon takes the hidden matrices, and AdamW the rest
     learning_rate: float  # at its peak
     table_pace: float  # times that rate for embeddings and bias tables
-    other_pace: float  # times that rate for all else outside the blocks' matrices
+    other_pace: float  # times that rate for all else but the hidden matrices
     warmup: float  # the share of the budget over which the rate rises
     final_rate: float  # the share of the peak at which the cosine decay ends
     betas: tuple[float, float]
-    weight_decay: float  # on the blocks' matrices
+    weight_decay: float  # on the hidden matrices
     clip: float  # the gradient's largest norm
     validations: int  # evenly spaced; the checkpoint is chosen among them
     selection_events: int | Literal["all"]  # how much of the validation set chooses it

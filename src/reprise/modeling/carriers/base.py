@@ -21,6 +21,7 @@ class Inputs:
     time: Coordinate
     clock: np.ndarray | None = None  # where attention has a pairwise bias
     hints: dict[int, Hint] = field(default_factory=dict)  # by field, about the token itself
+    next_clock: np.ndarray | None = None  # of the token itself, where the decoder looks back
 
 
 class Carrier(Protocol):
@@ -42,6 +43,7 @@ class Carrier(Protocol):
 
 def delayed(tokens: Ragged, values: np.ndarray, start: int) -> np.ndarray:
     """For each token, the value of the one before it in its sequence."""
-    before = np.roll(values, 1)
+    before = np.empty_like(values)
+    before[1:] = values[:-1]
     before[tokens.offsets[:-1]] = start
     return before

@@ -20,7 +20,7 @@ from reprise.modeling.settings import Arm
 NOTE, REST, END = range(3)
 START = END  # as an input, which the end never is
 
-_HINTS = {hint.__name__: hint for hint in (masks, recall, motion, intervals, classes)}
+_HINTS = (masks, recall, motion, intervals, classes)
 
 
 class EventCarrier:
@@ -56,6 +56,7 @@ class EventCarrier:
             time += Coordinate(tuple(zip(deltas, self.classes[1:3], strict=True)))
         content += coordinates.PITCH[self.arm.pitch](pitch)
         hints: dict[int, Hint] = defaultdict(Hint)
+        next_clock = None
         if self.arm.hints:
             stream = Stream(
                 tokens, self.whole, onsets, locate(Ragged(onsets, tokens.offsets), bars)
@@ -63,14 +64,17 @@ class EventCarrier:
             if "motion" in self.arm.hints:
                 more_content, more_time = motion_inputs(stream)
                 content, time = content + more_content, time + more_time
-            for name in self.arm.hints:
-                for field, hint in _HINTS[name](stream).items():
+            if "look_back" in self.arm.hints:
+                next_clock = stream.clock
+            for make in (make for make in _HINTS if make.__name__ in self.arm.hints):
+                for field, hint in make(stream).items():
                     hints[field] += hint
         return Inputs(
             content=content,
             time=time,
             clock=coordinates.clock(place) if self.arm.time == "relational" else None,
             hints=hints,
+            next_clock=next_clock,
         )
 
     def factors(self, tokens: Ragged) -> np.ndarray:

@@ -11,11 +11,9 @@ _HALF_LIVES = (0.25, 1.0, 8.0)  # in whole notes
 _LAGS = (1, 2, 4)  # in bars
 _HEARD = 1 + len(_HALF_LIVES)
 
-# The sounding and the latest classes are offered in every transposition, the others as they are.
+# The sounding classes are offered in every transposition, the others as they are.
 _TURNS = (np.arange(12) - np.arange(12)[:, None]) % 12
-_OFFERED = np.vstack(
-    [_TURNS, 12 + _TURNS, np.arange(24, 12 * (_HEARD + 2 * len(_LAGS))).reshape(-1, 12)]
-)
+_OFFERED = np.vstack([_TURNS, np.arange(12, 12 * (_HEARD + 2 * len(_LAGS))).reshape(-1, 12)])
 
 
 def classes(stream: Stream) -> dict[int, Hint]:

@@ -129,7 +129,6 @@ def recall(stream: Stream) -> dict[int, Hint]:
     silence = np.column_stack([(delta > last_release[:, None]).mean(1), last_release / whole])
     return {
         0: Hint(evidence=silence.astype(np.float32)),
-        1: _ballot(delta // whole, record, MAX_WHOLE_NOTES),
         2: _ballot(delta - whole * delta_wholes[:, None], record, whole),
         3: _ballot(pitch, pitch_record, 128),
         4: _ballot(duration // whole, duration_record, MAX_WHOLE_NOTES),
