@@ -12,6 +12,7 @@ stages:
       - data/inputs/comparison
       - data/inputs/panel
       - data/inputs/context
+      - data/inputs/generation
       - data/inputs/report
 
   # The representation study
@@ -108,6 +109,21 @@ stages:
     outs:
       - reports/arms
 
+  generation:
+    desc: Continue ten validation pieces with the best locked checkpoint
+    cmd: sh run reprise stage generation
+    deps:
+      - data/inputs/generation
+      - data/corpus/pieces.parquet
+      - data/training
+      - metrics/arms.lock.json
+      - models
+    outs:
+      - reports/generation
+    metrics:
+      - metrics/generation.json:
+          cache: false
+
   # The panel study
 
   panel-sources:
@@ -142,3 +158,39 @@ stages:
       - data/panel/statistics.json
     outs:
       - reports/panel
+
+  # Both
+
+  report:
+    desc: One offline page of both studies, with its tables as CSV and LaTeX
+    cmd: sh run reprise stage report
+    deps:
+      - data/inputs/report
+      - data/source/source.json
+      - data/corpus/report.json
+      - data/training/firewalls.json
+      - metrics/arms.lock.json
+      - metrics/arms.json
+      - metrics/comparison.json
+      - data/panel/statistics.json
+      - reports/arms
+      - reports/panel
+    outs:
+      - reports/index.html
+      - reports/tables
+
+plots:
+  - bits:
+      template: bar_horizontal_sorted
+      title: Bits per event on validation
+      x: bits
+      y:
+        reports/arms/bits.json: arm
+  - curves:
+      template: reports/arms/curves.vega.json
+      title: Learning curves
+      x: events
+      y:
+        data/curves.csv: bits
+  - reports/arms/arms.png
+  - reports/panel/panel.png

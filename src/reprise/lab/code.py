@@ -23,6 +23,7 @@ _PARTS = {
         "corpus/sequences.py",
     ),
     "comparison": ("stats/paired.py", "lab/compare.py", "lab/seal.py", "lab/params.py"),
+    "generation": ("modeling/uses/*.py", "lab/uses*.py", "render/*.py", "corpus/*.py"),
     "panel": ("panel/**/*", "scores/**/*.py", "stats/*.py", "evidence/*.py", "lab/panel*.py"),
     "context": ("modeling/context/*.py", "corpus/*.py", "stats/paired.py", "lab/context.py"),
     "report": ("report/**/*", "lab/report.py", "lab/presentation.py"),

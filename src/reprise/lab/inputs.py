@@ -15,6 +15,7 @@ def write_inputs(lab: Layout, params: Params) -> None:
         "comparison": digests.of_json([code.digest("comparison"), seal.ledger().keys()]),
         "panel": digests.of_json([code.digest("panel"), panel_inputs.digest(params.panel.study)]),
         "context": digests.of_json([code.digest("context"), code.digest("training")]),
+        "generation": code.digest("generation"),
         "report": code.digest("report"),
     }
     for name, digest in inputs.items():
