@@ -17,16 +17,15 @@ from reprise.corpus.sequences import PITCH, Ragged, Sequences
 from reprise.errors import RepriseError
 from reprise.modeling.carriers.remi import END, SymbolCarrier
 
+MOST_SYMBOLS = 100_000
+
 
 class OwnCarrier(SymbolCarrier):
     def __init__(self, file: str, grid: int) -> None:
         self.file, self.grid = file, grid
-        defined = runpy.run_path(str(home.lab_root() / file))
-        if "Representation" not in defined:
-            raise RepriseError(f"{file} defines no class Representation.")
-        # Two of them, so that nothing but the tokens passes from encoding to decoding.
-        self.encoder, self.decoder = (defined["Representation"](grid) for _ in range(2))
-        self.classes = (self.encoder.vocabulary + 1,)
+        # The file runs twice, so that no variable carries notes from encoding to decoding.
+        self.encoder, self.decoder = (_representation(file, grid) for _ in range(2))
+        self.classes = (int(self.encoder.vocabulary) + 1,)
         self._verified: dict[bytes, np.ndarray] = {}
 
     def encode(self, sequences: Sequences) -> Ragged:
@@ -62,7 +61,23 @@ class OwnCarrier(SymbolCarrier):
 
     def _notes(self, symbols: np.ndarray, bars: np.ndarray) -> np.ndarray:
         decoded = self.decoder.decode((symbols[:-1, 0] - 1).tolist(), bars.copy())
-        return np.array(sorted(map(tuple, decoded)), np.int64).reshape(-1, 3)
+        notes = sorted(map(tuple, decoded))
+        if any(len(note) != 3 for note in notes):
+            raise RepriseError(f"{self.file}: decode must list (onset, pitch, duration) rows.")
+        return np.array(notes).reshape(-1, 3)
+
+
+def _representation(file: str, grid: int) -> Any:
+    defined = runpy.run_path(str(home.lab_root() / file))
+    if "Representation" not in defined:
+        raise RepriseError(f"{file} defines no class Representation.")
+    made = defined["Representation"](grid)
+    size = getattr(made, "vocabulary", None)
+    if not isinstance(size, int | np.integer) or not 0 < size <= MOST_SYMBOLS:
+        raise RepriseError(f"{file}: vocabulary must be a count from 1 to {MOST_SYMBOLS:,}.")
+    if not (hasattr(made, "encode") and hasattr(made, "decode")):
+        raise RepriseError(f"{file}: Representation needs the methods encode and decode.")
+    return made
 
 
 def _differing(notes: np.ndarray, decoded: np.ndarray) -> int:

@@ -1,0 +1,4 @@
+from reprise.api import Model, agreement, encode, load_model, notes, read_score
+from reprise.errors import RepriseError
+
+__all__ = ["Model", "RepriseError", "agreement", "encode", "load_model", "notes", "read_score"]

@@ -1,0 +1,147 @@
+"""Reprise for notebooks. Each function imports what it needs, so only a model loads torch."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from reprise.errors import RepriseError
+from reprise.scores import read
+from reprise.scores.score import Score
+from reprise.scores.sounding import sounding_notes
+from reprise.stats.levels import Level
+
+if TYPE_CHECKING:
+    from reprise.modeling.uses.loading import Checkpoint
+    from reprise.modeling.uses.piece import Piece
+
+__all__ = ["Model", "RepriseError", "agreement", "encode", "load_model", "notes", "read_score"]
+
+File = str | PathLike[str]
+Music = Score | File
+
+
+def read_score(file: File) -> Score:
+    """The score in a file of any known format, as written."""
+    return read.read_score(Path(file).expanduser())
+
+
+def notes(music: Music) -> pd.DataFrame:
+    """The sounding notes: onset, pitch and duration, in quarter notes as exact fractions."""
+    score = music if isinstance(music, Score) else read_score(music)
+    table = pd.DataFrame(sounding_notes(score))
+    return table.assign(**{name: table[name].map(score.quarters) for name in ("onset", "duration")})
+
+
+def encode(music: Music, *, grid: int = 96, window_bars: int = 32) -> pd.DataFrame:
+    """The events that ingest makes, in ticks from their window's start. A rest's pitch is -1."""
+    from reprise.corpus.settings import CorpusSettings
+    from reprise.evidence.declarations import check
+    from reprise.modeling.uses.piece import Piece
+
+    given = {"grid": grid, "window_bars": window_bars, "key": "as_written"}
+    settings = check(given, CorpusSettings, "An argument")
+    events = Piece.of(_score(music), settings).windows(settings)[0].events
+    rows = np.column_stack([events.owners, events.rows])
+    return pd.DataFrame(rows, columns=["window", "onset", "pitch", "duration"])
+
+
+class Model:
+    """A trained run. It puts any music on its own grid and windows. Get one from `load_model`."""
+
+    def __init__(self, checkpoint: "Checkpoint") -> None:
+        self._checkpoint = checkpoint
+
+    def __repr__(self) -> str:
+        return f"<Model {self._checkpoint.name}: {self._checkpoint.record.arm.description}>"
+
+    def score(self, music: Music) -> float:
+        """Bits per event, the study's metric. F and G see the music untransposed."""
+        windows = self._piece(music).windows(self._checkpoint.settings)[0]
+        learner = self._checkpoint.learner
+        bits = (
+            learner.bits(learner.codec.carrier.encode(part), part.bars).sum()
+            for part in windows.slices(8)
+        )
+        return float(sum(bits) / windows.targets.sum())
+
+    def surprise(self, music: Music) -> pd.DataFrame:
+        """The table of `reprise surprise`: a row per note."""
+        from reprise.lab.uses_surprise import columns
+        from reprise.modeling.uses.surprise import surprise
+
+        score = _score(music)
+        piece = self._piece(score)
+        return pd.DataFrame(columns(score, piece, surprise(self._checkpoint, piece)))
+
+    def generate(
+        self,
+        prompt: Music,
+        *,
+        prompt_bars: int | None = None,
+        bars: int | None = None,
+        **sampling: Any,
+    ) -> Score:
+        """The prompt's opening and a continuation. Takes temperature, top_p, top_k and seed."""
+        from reprise.modeling.uses.generation import Prompt, Sampling, generate
+        from reprise.modeling.uses.stepping import Stepper
+
+        opening = Prompt.of(self._piece(prompt), self._checkpoint.settings, prompt_bars, bars)
+        [made] = generate(Stepper(self._checkpoint.learner), [opening], Sampling(**sampling))
+        return made.piece.to_score()
+
+    def _piece(self, music: Music) -> "Piece":
+        from reprise.modeling.uses.piece import Piece
+
+        return Piece.of(_score(music), self._checkpoint.settings)
+
+
+def load_model(model: File | None = None, *, trust: bool = False) -> Model:
+    """A checkpoint's folder, or an arm or a run of the lab that you are in; by default its best.
+
+    An arm of your own is Python code, which runs only with `trust`.
+    """
+    from reprise.lab.layout import Layout
+    from reprise.lab.uses import choose_checkpoint
+
+    return Model(choose_checkpoint(Layout(), None if model is None else str(Path(model)), trust))
+
+
+def agreement(
+    ratings: ArrayLike | File,
+    level: Level,
+    *,
+    blocks: ArrayLike | None = None,
+    seed: int = 1701,
+    replicates: int = 2000,
+) -> dict[str, Any]:
+    """Krippendorff's `alpha` with its 95% interval, `lo` to `hi`, and direct agreement.
+
+    `ratings` is a file, or numbers with a unit per row, a rater per column and NaN for a gap.
+    `blocks` then labels each row, so that units which belong together are resampled together.
+    """
+    from reprise.stats import agreement as statistics
+    from reprise.stats.bootstrap import bootstrap
+
+    if isinstance(ratings, str | PathLike):
+        from reprise.panel.ratings import read_ratings
+
+        if blocks is not None:
+            raise RepriseError("`blocks` goes with a table. For a file, use `reprise agreement`.")
+        found = read_ratings(Path(ratings).expanduser(), level)
+        ratings, blocks = found.table, found.blocks
+    try:
+        table = statistics.as_table(ratings)
+    except (TypeError, ValueError) as error:
+        raise RepriseError(f"Ratings must be numbers, with NaN for a gap: {error}") from None
+    interval = bootstrap(table, blocks, level, seed=seed, replicates=replicates)["alpha"]
+    return statistics.agreement(table, level) | {"lo": interval.lo, "hi": interval.hi}
+
+
+def _score(music: Music) -> Score:
+    from reprise.modeling.uses.piece import read_music
+
+    return music if isinstance(music, Score) else read_music(Path(music).expanduser())

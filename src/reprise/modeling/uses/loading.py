@@ -1,0 +1,114 @@
+"""Open a checkpoint that anyone may have made. Its record is believed only once it is checked."""
+
+import json
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from reprise import home
+from reprise.corpus.settings import CorpusSettings
+from reprise.errors import RepriseError
+from reprise.evidence import declarations, digests, files
+from reprise.modeling import checkpoint
+from reprise.modeling.learner import Learner
+from reprise.modeling.settings import Arm, Recipe
+
+MOST_LAYERS = 256
+MOST_RECORD_BYTES = 16 * 2**20
+
+# A tokenizer's file may ask for padding or rewriting without limit. Training sets none of these.
+_TOKENIZER_STEPS = ("padding", "truncation", "normalizer", "pre_tokenizer", "post_processor")
+
+
+class Record(BaseModel):
+    """What is needed of run.json."""
+
+    format: Literal[1]
+    arm: Arm
+    recipe: Recipe
+    grid: Annotated[int, Field(ge=1, le=480)]
+    corpus: CorpusSettings  # its windows and key
+    weights: str
+    tokenizer: str
+    bits: float  # per event, on validation
+    own_code: str = ""
+    data: dict[str, str] = {}  # digests of the files that it was trained and chosen on
+
+    @property
+    def identity(self) -> str:
+        """Of all that decides its predictions."""
+        return digests.of_json(
+            [self.weights, vars(self.arm), self.recipe.heads, self.tokenizer, self.own_code]
+        )
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    record: Record
+    learner: Learner
+
+    @property
+    def settings(self) -> CorpusSettings:
+        """How its corpus was ingested."""
+        return self.record.corpus.model_copy(update={"grid": self.record.grid}).resolved()
+
+
+def open_checkpoint(folder: Path, trusted: bool = False) -> Checkpoint:
+    """An arm that is defined in a Python file opens only if the caller trusts that file."""
+    record = read_record(folder)
+    if record.arm.file:
+        _check_own_code(record, folder, trusted)
+    try:
+        _check_sizes(record, folder / "weights.npz")
+        learner = checkpoint.load(folder, trusted=trusted)
+    except RepriseError:
+        raise
+    except Exception as error:  # torch, NumPy and tokenizers each have their own
+        cause = str(error).partition("\n")[0]
+        raise RepriseError(f"{folder} is a damaged checkpoint: {cause}") from error
+    if not all(parameter.isfinite().all() for parameter in learner.parameters):
+        raise RepriseError(f"{folder} is a damaged checkpoint: its weights are not all numbers.")
+    return Checkpoint(folder.resolve().name, record, learner)
+
+
+def read_record(folder: Path) -> Record:
+    path = folder / "run.json"
+    if not (path.is_file() and (folder / "weights.npz").is_file()):
+        raise RepriseError(f"{folder} is no checkpoint: it needs run.json and weights.npz.")
+    if path.stat().st_size > MOST_RECORD_BYTES:
+        raise RepriseError(f"{path} is larger than the limit of {MOST_RECORD_BYTES:,} bytes.")
+    try:
+        return declarations.check(files.read_json(path), Record, path)
+    except RecursionError:
+        raise RepriseError(f"{path} is nested too deeply.") from None
+
+
+def _check_own_code(record: Record, folder: Path, trusted: bool) -> None:
+    file = record.arm.file
+    if not trusted:
+        raise RepriseError(f"{folder} would run the code in {file}. Read it, then add --trust.")
+    path = home.lab_root() / file
+    if not path.is_file() or digests.of_file(path) != record.own_code:
+        raise RepriseError(f"{file} is missing, or has changed since {folder} was trained.")
+
+
+def _check_sizes(record: Record, weights: Path) -> None:
+    """No model is built, and nothing unpacked, that is much larger than the file itself."""
+    recipe, size = record.recipe, weights.stat().st_size
+    tokenizer: dict[str, Any] = json.loads(record.tokenizer or '{"model": {"vocab": []}}')
+    block = 4 * recipe.width + 2 * recipe.feedforward
+    numbers = recipe.width * (recipe.layers * block + len(tokenizer["model"]["vocab"]))
+    if recipe.layers > MOST_LAYERS:
+        raise ValueError(f"it has more than {MOST_LAYERS} layers, which is the limit.")
+    if 4 * numbers > size:
+        raise ValueError("run.json describes a larger model than weights.npz holds.")
+    if any(tokenizer.get(step) for step in _TOKENIZER_STEPS):
+        raise ValueError("its tokenizer does more than merge.")
+    with zipfile.ZipFile(weights) as archive:
+        members = archive.infolist()
+    if any(one.compress_type for one in members) or sum(one.file_size for one in members) > size:
+        raise ValueError("weights.npz is compressed, which training never does.")

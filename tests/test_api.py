@@ -1,0 +1,59 @@
+import doctest
+import subprocess
+import sys
+
+import krippendorff
+import numpy as np
+import pytest
+
+import reprise
+from reprise import api
+from reprise.evidence import digests
+from reprise.evidence.lock import Lock
+from tests.conftest import REPOSITORY
+from tests.modeling.uses.models import checkpoint_for, save
+from tests.music import midi, sequences_of, tune
+
+
+@pytest.fixture
+def folder(lab):
+    folder = save(lab / "models/D-1", checkpoint_for("D").learner)
+    weights = digests.of_file(folder / "weights.npz")
+    Lock({"weights/D-1": weights}).write(lab / "metrics/arms.lock.json")
+    return folder
+
+
+def test_the_documented_examples_run(folder):
+    outcome = doctest.testfile(str(REPOSITORY / "docs/api.md"), module_relative=False)
+    assert outcome.attempted > 10
+    assert not outcome.failed
+
+
+def test_importing_the_package_loads_nothing_else():
+    script = "import reprise, sys; sys.exit('numpy' in sys.modules or 'reprise.api' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert reprise.__all__ == api.__all__
+    with pytest.raises(AttributeError, match="no attribute 'other'"):
+        _ = reprise.other
+
+
+def test_a_models_score_is_the_studys_metric(folder, lab):
+    (lab / "a.mid").write_bytes(data := midi(tune(1)))
+    expected = checkpoint_for("D").learner.score(
+        sequences_of({"a.mid": data}, grid=12, window_bars=4)
+    )
+    assert reprise.load_model(folder).score("a.mid") == pytest.approx(expected.bits_per_event)
+
+
+def test_agreement_of_a_table_and_of_its_file(tmp_path):
+    table = np.random.default_rng(0).integers(1, 5, (9, 3))
+    rows = (f"u{unit},{a},{b},{c}\n" for unit, (a, b, c) in enumerate(table))
+    (tmp_path / "a.csv").write_text("unit,Ada,Bo,Cy\n" + "".join(rows))
+    expected = krippendorff.alpha(table.T, level_of_measurement="interval")
+    found = reprise.agreement(table, "interval")
+    assert found["alpha"] == pytest.approx(expected)
+    assert reprise.agreement(tmp_path / "a.csv", "interval") == pytest.approx(found)
+    with pytest.raises(reprise.RepriseError, match="must be numbers"):
+        reprise.agreement([["a", "b"]], "nominal")
+    with pytest.raises(reprise.RepriseError, match="ordinal"):
+        reprise.agreement(table, "ranked")
