@@ -178,6 +178,18 @@ def test_a_control_is_called_one_wherever_it_is_named(page_of, statistics):
     assert all(CONTROL in caption for caption in captions)
 
 
+def test_one_model_with_no_valid_reply_still_has_a_page(page_of, statistics, lab):
+    alone = {"only": studies.system("north") | {"tasks": "analysis"}}
+    study = studies.write_study(lab, systems=alone, runs=1, waivers={"balance": "A first try"})
+    studies.collect(study, lambda _: Outcome(status="refused"))
+    statistics.clear()
+    statistics.update(recompute("dances"))
+    page = page_of()
+    assert "α undefined across runs 0 of 5 replies are valid" in text_of(page)
+    assert rows(page, "panel-faults") == [["reply", "5", "The call ended as 'refused'."]]
+    assert "<h3>Identification" not in page
+
+
 def test_typed_text_stays_text(page_of, statistics):
     statistics["waivers"] = {"balance": MARKUP}
     statistics["works"] = {studies.ANCHOR: MARKUP}

@@ -45,7 +45,7 @@ def test_no_text_adds_a_command_cell_or_row_to_the_latex(text):
 def test_latex_compiles_with_the_documented_packages(tmp_path):
     write_table(table_of(AWKWARD), tmp_path)
     (tmp_path / "paper.tex").write_text(
-        r"\documentclass{article}\usepackage{booktabs,tabularx,adjustbox}"
+        r"\documentclass{article}\usepackage{booktabs,tabularx,graphicx}"
         r"\begin{document}\input{t}\end{document}"
     )
     command = ["pdflatex", "-no-shell-escape", "-interaction=nonstopmode", "paper"]

@@ -40,7 +40,7 @@ def recipe_table(results: ArmsResults) -> Table:
     return Table(
         "recipes",
         "Model, optimiser and budget",
-        {"Arms": TEXT, "Settings": PROSE},
+        {"Arms": PROSE, "Settings": PROSE},
         [[", ".join(names), settings] for settings, names in arms.items()],
         f"Seeds: {', '.join(map(str, results.comparison['seeds']))}.",
     )

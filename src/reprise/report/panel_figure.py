@@ -97,7 +97,7 @@ def _gates(axes: Axes, readings: dict[str, Statistics]) -> None:
 
 def _hits(axes: Axes, statistics: Statistics) -> None:
     by_case = statistics["identification"]["by_case"]
-    cases = sorted(by_case, key=lambda case: by_case[case]["role"] == "anchor")
+    cases = sorted(by_case, key=lambda case: (by_case[case]["role"] == "anchor", case))
     for row, case in enumerate(cases):
         hits, is_anchor = by_case[case]["hits"], by_case[case]["role"] == "anchor"
         axes.barh(row, hits["count"], color=GREY if is_anchor else ORANGE, height=0.55)

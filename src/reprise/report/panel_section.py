@@ -44,9 +44,13 @@ class Reading:
         self, name: str, title: str, columns: dict[str, str], rows: list[list[Cell]], note: str = ""
     ) -> Table:
         """Its files and title say which reading it is, since a table may travel alone."""
-        labels = ["post hoc"] * self.is_post_hoc + [self.found["condition"]] * (not self.is_primary)
-        stem = "-".join(["panel", *labels, name]).replace(" ", "-")
-        about = ", ".join(labels if self.study["within"] else [self.study["kind"], *labels])
+        labels = [
+            *([] if self.study["within"] else [self.study["kind"]]),
+            *(["post hoc"] if self.is_post_hoc else []),
+            *([] if self.is_primary else [self.found["condition"]]),
+        ]
+        stem = "-".join(["panel", *labels, name]).replace(" ", "-").lower()
+        about = ", ".join(labels)
         return Table(stem, f"{title} ({about})" if about else title, columns, rows, note)
 
     def system(self, name: str) -> str:
@@ -170,7 +174,7 @@ def _by_case(reading: Reading) -> Table:
         {"Case": TEXT, "Role": TEXT} | dict.fromkeys(_LEVELS, ",") | {"L2 rate at most": ".0%"},
         [
             [works.get(case, case), one["role"], *map(one.get, _LEVELS), one["hits"]["upper"]]
-            for case, one in found["by_case"].items()
+            for case, one in sorted(found["by_case"].items())  # the key's order could betray it
             if found["by_system"]
         ],
         "An anchor is a work that should be named, and tests the probe. The one-sided 95% bound "

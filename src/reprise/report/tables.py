@@ -60,7 +60,7 @@ def write_table(table: Table, folder: Path) -> None:
 
 
 def as_latex(table: Table) -> str:
-    """A float for a document that loads booktabs, tabularx and adjustbox."""
+    """A float for a document that loads booktabs, tabularx and graphicx."""
     wrapped = r">{\raggedright\arraybackslash}X"
     alignment = "".join({"number": "r", PROSE: wrapped}.get(kind, "l") for kind in table.kinds)
     tabular, width = ("tabularx", r"{\linewidth}") if PROSE in table.kinds else ("tabular", "")
@@ -70,15 +70,15 @@ def as_latex(table: Table) -> str:
         r"\centering\small",
         rf"\caption{{{_latex(f'{table.title}. {table.note}')}}}",
         rf"\label{{tab:{table.name}}}",
-        r"\begin{adjustbox}{max width=\linewidth}",
+        r"\smallskip",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{{tabular}}}{width}{{{alignment}}}",
         r"\toprule",
         " & ".join(map(_latex, table.columns)) + r" \\",
         r"\midrule",
         *(" & ".join(row) + r" \\" for row in rows),
         r"\bottomrule",
-        rf"\end{{{tabular}}}",
-        r"\end{adjustbox}",
+        rf"\end{{{tabular}}}}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
