@@ -4,9 +4,12 @@ Work is cut into packs that fit a processor's cache. Threads take whole packs, a
 are added in order, so the number of threads changes no bit of any result.
 """
 
+import ctypes
 import math
+import platform
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -29,6 +32,7 @@ Result = TypeVar("Result")
 class Learner:
     def __init__(self, codec: Codec, recipe: Recipe, threads: int = 1) -> None:
         torch.set_num_threads(1)
+        _keep_freed_memory()
         self.codec, self.recipe = codec, recipe
         self.model = Model(codec, recipe)
         self.parameters = list(self.model.parameters())
@@ -89,3 +93,12 @@ class Learner:
         packs = np.split(np.arange(len(tokens)), np.flatnonzero(np.diff(pack)) + 1)
         spread = self._pool.map if on_cpu and self._threads > 1 else map
         return spread(lambda chosen: work(tokens.take(chosen), bars.take(chosen)), packs)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Or glibc returns each pack's activations to the system, and the next faults them back in."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 1 << 25)
