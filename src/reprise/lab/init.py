@@ -22,6 +22,7 @@ _PIPELINE = (
     ".dvc/config",
     ".dvc/.gitignore",
     "experiments/*.yaml",
+    "experiments/metrics/*.json",
     "studies/pilot/study.yaml",
     "studies/quartets/*.yaml",
     "studies/quartets/prompts/*.md",
@@ -67,6 +68,8 @@ def _copy_pipeline(folder: Path) -> None:
     for name in pipeline_files(root):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(root / name, folder / name)
+    for metrics in folder.glob("experiments/metrics/*.json"):
+        metrics.write_text("{}\n")  # DVC wants the file, and a new lab has no results
     (folder / "run").chmod(0o755)
     (folder / ".venv").symlink_to(sys.prefix)
     # A store of its own, since `dvc gc --cloud` in one lab would empty a shared one.

@@ -1,6 +1,5 @@
 """The representation study's claims, from the lock down to each figure."""
 
-import zipfile
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -8,9 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow.parquet as pq
 
-from reprise import workers
 from reprise.corpus import store
-from reprise.errors import FirewallError
 from reprise.evidence import digests, files
 from reprise.evidence.lock import Lock
 from reprise.lab import code, seal
@@ -154,16 +151,9 @@ class _Study:
         return done
 
     def _load(self, run: Run) -> "Learner":
-        from reprise.modeling import checkpoint
+        from reprise.modeling.uses.loading import open_checkpoint
 
-        folder, recipe = self.lab.models / run.name, run.recipe
-        size = (folder / "weights.npz").stat().st_size
-        with zipfile.ZipFile(folder / "weights.npz") as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        # A small file must not make the audit build a huge model.
-        if max(unpacked, recipe.layers * recipe.width * (recipe.width + recipe.feedforward)) > size:
-            raise FirewallError(f"{folder}/weights.npz is too small for what it claims to hold.")
-        return checkpoint.load(folder, workers.cores())
+        return open_checkpoint(self.lab.models / run.name).learner
 
     def _read(self, run: Run, name: str) -> Any:
         return files.read_json(self.lab.models / run.name / f"{name}.json")

@@ -1,7 +1,6 @@
 """What the test's ledger must show for a result to keep its label."""
 
-import pyarrow.parquet as pq
-
+from reprise.corpus.ingest import held_out
 from reprise.errors import FirewallError
 from reprise.evidence.lock import Lock
 from reprise.lab import seal
@@ -32,10 +31,9 @@ def verify_openings(snapshot: Snapshot, lock: Lock) -> str:
     if own is None or own not in here:
         later = f" here, but opened elsewhere in this repository on {own.opened}" if own else ""
         return f"sealed{later}; openings under other locks: {len(every) - bool(own)}"
-    if snapshot.has(listing := Layout(snapshot.root).corpus / "pieces.parquet"):
-        test = pq.read_table(listing, filters=[("split", "=", "test")])
-        if set(test["content"].to_pylist()) != set(own.pieces):
-            raise FirewallError(f"{book.tracked / own.key} does not list this test's pieces.")
+    corpus = Layout(snapshot.root).corpus
+    if snapshot.has(corpus / "pieces.parquet") and held_out(corpus) != set(own.pieces):
+        raise FirewallError(f"{book.tracked / own.key} does not list this test's pieces.")
     return f"{own.status}, {own.opened}{own.reason and f': {own.reason}'}"
 
 

@@ -7,6 +7,12 @@ from reprise.lab.audit.snapshot import Snapshot, inside, md5
 
 _FIXED_BY_A_TAG = ("studies/*/versions/*/lock.json", "studies/*/versions/*/manifest.json")
 _REWRITTEN_BY_UNSEAL = ("metrics/arms.json", "metrics/comparison.json")
+_RECOMPUTED = (
+    *_REWRITTEN_BY_UNSEAL,
+    "metrics/arms.lock.json",
+    "metrics/panel.json",
+    "metrics/gates.json",
+)
 
 
 def claims(snapshot: Snapshot) -> list[Claim]:
@@ -38,11 +44,12 @@ def _history(snapshot: Snapshot) -> str:
 
 def _pinned(snapshot: Snapshot) -> str:
     """Weak, since a forger can edit dvc.lock too, but it needs no data and covers every metric."""
-    pins = {name: pin for name, pin in snapshot.pins.items() if name.startswith("metrics/")}
+    pins = {name: pin for name, pin in snapshot.pins.items() if "metrics" in name.split("/")}
     if not pins:
         raise Unavailable("There is no dvc.lock that names them. Commit it with the metrics.")
     is_opened = any(snapshot.root.glob("ledger/test/*.scores.json"))
     checked = [name for name in pins if not (is_opened and name in _REWRITTEN_BY_UNSEAL)]
     changed = [name for name in checked if md5(inside(snapshot.root, name)) != pins[name]]
     refuse([f"{name} differs from its hash in dvc.lock." for name in changed])
-    return ", ".join(name.removeprefix("metrics/") for name in checked)
+    others = ", ".join(name for name in checked if name not in _RECOMPUTED)
+    return f"{len(checked)} files{others and f'; this alone vouches for {others}'}"

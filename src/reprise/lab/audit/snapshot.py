@@ -15,7 +15,7 @@ from reprise.lab.audit.claims import Unavailable
 from reprise.lab.audit.revision import Revision
 from reprise.lab.remote import Stores
 
-_EVIDENCE = ("params.yaml", "dvc.lock", "experiments/dvc.lock", "metrics", "ledger", "studies")
+_EVIDENCE = ("params.yaml", "dvc.lock", "metrics", "ledger", "studies", "experiments")
 
 
 class Snapshot:

@@ -117,7 +117,7 @@ class Connection:
             why = f"the key in {name} was not accepted" if name else "it needs a key_variable"
             return Unsent("denied", f"HTTP 401: {why}")
         message = self._without_key(response.content).decode(errors="replace")
-        with suppress(ValueError, LookupError, TypeError):
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
             message = str(json.loads(message)["error"]["message"])
         detail = f"HTTP {code}: {_line(message)}"
         if code not in _BUSY:

@@ -1,0 +1,150 @@
+"""Versions, remotes and what each may hold."""
+
+import hashlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from reprise.lab.audit import audit
+from tests.conftest import REPOSITORY
+from tests.lab.installs import call, git
+from tests.lab.story import BUNDLES
+
+MUSIC = ("data/source", "data/training", "data/panel/sources", "data/corpus/t", "data/corpus/v")
+CARRIED = (*MUSIC, "data/corpus/pieces.parquet", "models", f"{BUNDLES}/")
+
+
+def hashes(lab, places):
+    """By name, the MD5 of each file whose path starts with one of these."""
+    paths = (path for top in ("data", "models", "studies") for path in (lab / top).rglob("*"))
+    names = {str(path.relative_to(lab)): path for path in paths if path.is_file()}
+    found = {n: hashlib.md5(p.read_bytes()).hexdigest() for n, p in names.items()}
+    assert all(any(name.startswith(place) for name in found) for place in places)
+    return {name: md5 for name, md5 in found.items() if name.startswith(places)}
+
+
+def objects(names):
+    return {"".join(Path(name).parts[-2:]) for name in names}
+
+
+def test_metrics_diff_shows_arms_and_gates_between_versions(story, tmp_path):
+    clone = story.clone(tmp_path / "clone")  # with no data
+    diff = json.loads(story.dvc(clone, "metrics", "diff", "v1", "v2", "--json"))
+    assert diff["metrics/arms.json"]["D.validation.bits"]["diff"] != 0
+    assert diff["metrics/gates.json"]["expansion"]["old"] is False
+    assert diff["metrics/gates.json"]["expansion"]["new"] is True
+    assert "larger" in call(story.lab, "./run", "experiments", "--all-commits")
+
+
+def test_a_fresh_clone_pulls_everything_and_passes_the_audit(story, tmp_path):
+    clone = story.clone(tmp_path / "a clône")
+    story.dvc(clone, "pull")
+    assert hashes(clone, CARRIED) == hashes(story.lab, CARRIED)
+    command = story.environment / "bin/reprise", "audit", "v1"
+    assert "PASSED: all" in call(clone, *command, HOME=str(story.home))
+    assert git(clone, "status", "--porcelain") == ""
+
+
+def test_another_remote_gets_no_music_and_git_no_scores(story):
+    public = objects(story.public.rglob("*"))
+    assert public.isdisjoint(hashes(story.lab, MUSIC).values())
+    assert public > set(hashes(story.lab, CARRIED[len(MUSIC) :]).values())
+    assert ".mid" not in git(story.lab, "log", "--all", "--name-only")
+
+
+def test_no_store_holds_an_identity_key_or_the_controls_replies(story):
+    stores = (story.home, story.public)
+    stored = b"".join(p.read_bytes() for one in stores for p in one.rglob("*") if p.is_file())
+    assert b"Op. 2 No. 5" in stored  # the anchor, which the replies name
+    for name in (b"Caprice in C major", b"K. 155"):
+        assert name not in stored
+
+
+def test_each_cached_output_is_known_to_hold_music_or_not():
+    """A new one fails here until someone has decided whether it needs `remote: private`."""
+    free = ("data/inputs/", "models", "data/curves.csv", "data/panel/statistics.json")
+    free += tuple(f"reports/{name}" for name in ("arms", "panel", "index.html", "tables"))
+    free += tuple(f"data/corpus/{n}" for n in ("pieces.parquet", "skipped.csv", "report.json"))
+    for file in ("dvc.yaml", "experiments/dvc.yaml"):
+        for stage in YAML(typ="safe").load(REPOSITORY / file)["stages"].values():
+            for out in stage.get("outs", ()):
+                ((name, flags),) = ({out: {}} if isinstance(out, str) else out).items()
+                is_kept_in = flags.get("remote") == "private" or flags.get("cache") is False
+                assert is_kept_in or name.startswith(free), name
+
+
+@pytest.fixture
+def s3(tmp_path, monkeypatch):
+    """The address of SeaweedFS on loopback, and a client of it."""
+    if not (folder := os.environ.get("REPRISE_S3_SERVER")):
+        excuse = pytest.fail if os.environ.get("CI") else pytest.skip
+        excuse("needs REPRISE_S3_SERVER=DIR, after `.ci/s3-server DIR`")
+    import s3fs
+
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    dummies = {"ACCESS_KEY_ID": "dummy", "SECRET_ACCESS_KEY": "dummy", "REGION": "us-east-1"}
+    for name, value in (dummies | {"EC2_METADATA_DISABLED": "true"}).items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    flags = [f"{x}.port{y}" for x in ("s3", "master", "volume", "filer") for y in ("", ".grpc")]
+    with ExitStack() as held:
+        sockets = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in flags]
+        ports = {flag: one.getsockname()[1] for flag, one in zip(flags, sockets, strict=True)}
+    (data := tmp_path / "weed").mkdir()
+    command = [
+        *(Path(folder).resolve() / "seaweedfs/bin/weed", "server", "-s3", f"-dir={data}"),
+        *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-s3.port.iceberg=0"),
+        *("-master.volumeSizeLimitMB=16", "-volume.max=32", "-volume.minFreeSpace=0"),
+        *(f"-{flag}={port}" for flag, port in ports.items()),
+    ]
+    with (tmp_path / "weed.log").open("w") as log:
+        server = subprocess.Popen(command, cwd=data, stdout=log, stderr=log)
+    try:
+        while not _listens(ports["s3.port"]):
+            assert server.poll() is None, (tmp_path / "weed.log").read_text()
+        url = f"http://127.0.0.1:{ports['s3.port']}"
+        yield url, s3fs.S3FileSystem(endpoint_url=url, skip_instance_cache=True)
+    finally:
+        server.kill()
+        server.wait()
+
+
+def _listens(port):
+    time.sleep(0.2)
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
+
+
+def test_s3_carries_the_evidence_and_music_only_when_told(s3, story, tmp_path, monkeypatch):
+    url, client = s3
+    client.mkdir("lab")
+    lab, clone = story.copy(tmp_path / "lab"), story.clone(tmp_path / "clone")
+    private = f"['remote \"private\"']\nurl = {tmp_path / 'folder'}\n"
+    bucket = f"['remote \"cloud\"']\nurl = s3://lab/data\nendpointurl = {url}\n"
+    (lab / ".dvc/config.local").write_text(f"[core]\nremote = cloud\n{private}{bucket}")
+    story.dvc(lab, "push")
+    assert objects(client.find("lab")).isdisjoint(hashes(lab, MUSIC).values())
+
+    (clone / ".dvc/config.local").write_text(bucket)
+    shutil.copytree(lab / "scores", clone / "scores")  # as a pinned source would be fetched
+    monkeypatch.chdir(clone)
+    verdicts = audit("v3")
+    assert {verdict.status for verdict in verdicts} == {"verified"}
+    assert "rebuilt from its source" in "".join(verdict.detail for verdict in verdicts)
+
+    for folder in (lab, clone):
+        (folder / ".dvc/config.local").write_text(bucket.replace("cloud", "private"))
+    story.dvc(lab, "push")
+    story.dvc(clone, "pull")
+    assert hashes(clone, CARRIED) == hashes(lab, CARRIED)
