@@ -119,7 +119,8 @@ stages:
       - metrics/arms.lock.json
       - models
     outs:
-      - reports/generation
+      - reports/generation:
+          remote: private
     metrics:
       - metrics/generation.json:
           cache: false
