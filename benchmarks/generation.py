@@ -1,51 +1,70 @@
-"""Generation with the key-value cache beside recomputing each prefix, in CPU time.
+"""Generation with the key-value cache beside two ways of recomputing each prefix, in CPU time.
 
-./run python -m benchmarks.generation
+OMP_NUM_THREADS=1 ./run python -m benchmarks.generation
 
-Both take the same steps through the paper's 16-layer model, and differ only in the backbone.
-The baseline uses training's packed kernels in single precision, and decodes only the last token.
+The model is the paper's, of 16 layers. `plain` passes each prefix through the stock PyTorch model.
+`packed` is the best that can be done without a cache: it uses training's kernels for the backbone
+and decodes the last token only.
 """
 
 import time
 from dataclasses import replace
 
 import numpy as np
+import torch
 
+from reprise.corpus.sequences import Ragged
 from reprise.modeling.codec import Codec
 from reprise.modeling.learner import Learner
 from reprise.modeling.uses.stepping import Draft, Stepper
-from tests.modeling.arms import ARMS, PARAMS
+from tests.modeling.arms import ARMS, CPU, PARAMS
+from tests.modeling.plain import plain_nats
 from tests.modeling.uses.models import Recomputing
 from tests.music import midi, sequences_of, tune
 
-JOBS = [("D", 70, 1), ("D", 250, 1), ("D", 1000, 1), ("D", 70, 10), ("D", 250, 10), ("L", 250, 1)]
-GRID = 12
+# An arm, the events in a sequence, and how many sequences are written at once.
+JOBS = [("D", 70, 1), ("D", 250, 1), ("D", 250, 10), ("D", 1000, 1), ("L", 250, 1), ("L", 250, 10)]
+GRID = 96
+PLAIN_PREFIXES = 10  # evenly spaced ones are timed, and stand for all
 
 
 def main() -> None:
-    print(f"{'arm':<5}{'events':>7}{'at once':>9}{'cached':>10}{'recomputed':>12}{'ratio':>7}")
-    for arm, events, sequences in JOBS:
+    print(f"{'arm':<5}{'events':>7}{'at once':>9}{'cached':>10}{'plain':>18}{'packed':>18}")
+    for arm, events, count in JOBS:
         learner = Learner(Codec(ARMS[arm], GRID), replace(PARAMS.train, **PARAMS.presets["paper"]))
         for way in (Stepper, Recomputing):
-            seconds(way(learner), 8, 1)  # loads the compiled kernels
-        ours, theirs = (seconds(way(learner), events, sequences) for way in (Stepper, Recomputing))
-        print(
-            f"{arm:<5}{events:>7}{sequences:>9}{ours:>8.2f} s{theirs:>10.2f} s{theirs / ours:>6.1f}x"
-        )
+            stepped(way(learner), *music(learner, 8), 1)  # loads the compiled kernels
+        job = *music(learner, events), count
+        ours = stepped(Stepper(learner), *job)
+        others = plain(learner, *job), stepped(Recomputing(learner), *job)
+        versus = "".join(f"{theirs:>9.2f} s{theirs / ours:>6.1f}x" for theirs in others)
+        print(f"{arm:<5}{events:>7}{count:>9}{ours:>8.2f} s{versus}", flush=True)
 
 
-def seconds(stepper: Stepper, events: int, sequences: int) -> float:
-    """The choices are those of a made-up tune, so that both ways write the same events."""
+def music(learner: Learner, events: int) -> tuple[np.ndarray, np.ndarray]:
+    """Every way makes the choices of this made-up tune, so that all write the same events."""
     notes = [(at / 4, pitch, length / 4) for at, pitch, length in tune(0, events)]
-    music = sequences_of({"a.mid": midi(notes)}, grid=GRID, window_bars=256)
-    tokens = stepper.codec.carrier.encode(music).rows
+    one = sequences_of({"a.mid": midi(notes)}, grid=GRID, window_bars=256)
+    return learner.codec.carrier.encode(one).rows, one.bars[0]
 
+
+def stepped(stepper: Stepper, tokens: np.ndarray, bars: np.ndarray, count: int) -> float:
     def choose(drafts: list[Draft], field: int, logits: np.ndarray) -> np.ndarray:
         return np.full(len(drafts), tokens[stepper.place, field])
 
     started = time.process_time()
-    stepper.write([Draft(music.bars[0], tokens[:0]) for _ in range(sequences)], choose)
+    stepper.write([Draft(bars, tokens[:0]) for _ in range(count)], choose)
     return time.process_time() - started
+
+
+@torch.inference_mode()
+def plain(learner: Learner, tokens: np.ndarray, bars: np.ndarray, count: int) -> float:
+    started = time.process_time()
+    for share in (np.arange(PLAIN_PREFIXES) + 0.5) / PLAIN_PREFIXES:
+        prefixes = Ragged.of([tokens[: round(share * len(tokens))]] * count)
+        batch = learner.codec.batch(prefixes, Ragged.of([bars] * count), CPU)
+        plain_nats(learner.model, batch, prefixes.sizes)
+    return (time.process_time() - started) * len(tokens) / PLAIN_PREFIXES
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from reprise.errors import RepriseError
+
 if TYPE_CHECKING:
     from reprise.modeling.uses.loading import Checkpoint
     from reprise.modeling.uses.piece import Piece
@@ -52,6 +54,8 @@ def generate(
     if out is None:
         folders = (lab.root / f"reports/generated/{number}" for number in count(1))
         out = next(folder for folder in folders if not folder.exists())
+    if (out / "source.mid").exists() and not (out / "receipt.json").exists():
+        raise RepriseError(f"That would write over {out / 'source.mid'}. Choose another folder.")
     checkpoint = choose_checkpoint(lab, model)
     if prompt:
         _keep(prompt, out / "generated.mid", out / "source.mid")
@@ -71,7 +75,6 @@ def compress(
     trust: TrustOption = False,
 ) -> None:
     """Range-code a score's events with a checkpoint."""
-    from reprise.errors import RepriseError
     from reprise.evidence import files
     from reprise.lab.layout import Layout
     from reprise.lab.uses import choose_checkpoint
@@ -102,7 +105,6 @@ def decompress(
     trust: TrustOption = False,
 ) -> None:
     """Decode a compressed file to MIDI, with the checkpoint that wrote it."""
-    from reprise.errors import RepriseError
     from reprise.evidence import files
     from reprise.modeling.uses.container import read_container
 
@@ -191,7 +193,5 @@ def _read(path: Path, checkpoint: "Checkpoint") -> tuple["Score", "Piece"]:
 
 
 def _keep(source: Path, *outputs: Path) -> None:
-    from reprise.errors import RepriseError
-
     if any(source.resolve() == output.resolve() for output in outputs):
         raise RepriseError(f"That would write over {source}. Choose another place for the output.")

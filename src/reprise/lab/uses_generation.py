@@ -13,7 +13,7 @@ from reprise.errors import FirewallError, RepriseError
 from reprise.evidence import digests, files
 from reprise.lab.layout import Layout
 from reprise.lab.uses import is_ranked, locked_runs
-from reprise.lab.uses_pictures import rolls, scores_page
+from reprise.lab.uses_pictures import engravings, rolls
 from reprise.modeling.uses.generation import USUAL_BARS, Continuation, Prompt, Sampling, generate
 from reprise.modeling.uses.loading import Checkpoint, open_checkpoint
 from reprise.modeling.uses.piece import Piece, notes_of
@@ -24,6 +24,7 @@ from reprise.render.midi import to_midi
 
 FORMAT = 1
 CASES = 10  # in the pipeline's batch, as in the paper's
+CASE_EVENTS = 256  # new ones at most, since a barely trained model may never reach the last bar
 
 _MEANS = ("notes", "onsets", "polyphonic_onset_rate", "event_jaccard", "nearest_share")
 
@@ -43,19 +44,21 @@ def held_out_prompts(
     wanted = (bars.get("prompt_bars") or USUAL_BARS) + (bars.get("bars") or USUAL_BARS)
     written = validation.bars.rows[validation.bars.offsets[1:] - 1, NUMBER]
     draws = np.random.default_rng(seed).random(len(validation))
-    prompts: dict[str, Prompt] = {}
+    prompts: dict[str, tuple[str, Prompt]] = {}
     refusals = []
     for at in np.lexsort((draws, first_bars > 1, -np.minimum(written, wanted))):
         piece = Piece(notes_of(validation.events[at]), validation.bars[at], validation.grid)
         try:
-            prompts.setdefault(names[at], Prompt.of(piece, checkpoint.settings, **bars))
+            prompt = Prompt.of(piece, checkpoint.settings, **bars)
+            later = f", in its window from bar {first_bars[at]}" if first_bars[at] > 1 else ""
+            prompts.setdefault(names[at], (names[at] + later, prompt))
         except RepriseError as error:
             refusals.append(error)
         if len(prompts) == count:
             break
     if not prompts:
         raise refusals[0]
-    return list(prompts.items())
+    return list(prompts.values())
 
 
 def continue_prompts(
@@ -98,6 +101,7 @@ def write_generation(lab: Layout) -> None:
         files.write_json(out / "receipts.json", [])
         files.write_json(metrics, {"run": "n/a", "cases": 0} | dict.fromkeys(_MEANS, "n/a"))
         return
+    prompts = [(name, prompt.limited(CASE_EVENTS)) for name, prompt in prompts]
     receipts = continue_prompts(lab, checkpoint, prompts, Sampling(), out)
     files.write_json(out / "receipts.json", receipts)
     means = {key: _mean([one[key] for one in receipts]) for key in _MEANS}
@@ -116,7 +120,7 @@ def describe(receipt: dict[str, Any]) -> str:
     else:
         nearest_piece = "none shares a run of six notes"
     rows = {
-        "Prompt": f"{receipt['prompt']}, {receipt['prompt_notes']:,} notes",
+        "Prompt": f"{receipt['prompt']}: {receipt['prompt_notes']:,} notes",
         "Checkpoint": f"{receipt['run']}, SHA-256 {receipt['checkpoint'][:16]}",
         "Sampling": "temperature {temperature}, top-p {top_p}, top-k {top_k}, seed {seed}",
         "Generated": "{notes:,} notes at {onsets:,} onsets, ended by {ended_by}",
@@ -135,7 +139,7 @@ def _write(made: Continuation, receipt: dict[str, Any], out: Path) -> None:
     for name, score in scores.items():
         written |= {f"{name}.mid": to_midi(score), f"{name}.wav": to_wav(score)}
     written["piano-roll.png"] = rolls(scores, made.prompt.room.start)
-    written["score.html"] = scores_page(scores, made.prompt.room.start, describe(receipt))
+    written |= engravings(scores, made.prompt.room.start, describe(receipt))
     for name, data in written.items():
         files.write_bytes(out / name, data)
 

@@ -13,8 +13,7 @@ from reprise.scores.score import Score
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>A continuation and its source</title>
 <style>
-body {{ font-family: system-ui, sans-serif; margin: 2rem; }}
-main {{ display: grid; grid-template-columns: repeat(auto-fit, minmax(36rem, 1fr)); gap: 2rem; }}
+body {{ font-family: system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem; }}
 {new} {{ fill: #b3400f; color: #b3400f; }}
 </style>
 <h1>A continuation and its source</h1>
@@ -47,23 +46,26 @@ def rolls(scores: dict[str, Score], prompt_end: int) -> bytes:
         return file.getvalue()
 
 
-def scores_page(scores: dict[str, Score], prompt_end: int, receipt: str) -> bytes:
+def engravings(scores: dict[str, Score], prompt_end: int, receipt: str) -> dict[str, bytes]:
+    """Files by name: an SVG of each score, and a page with both."""
     from reprise.render.engraving import engrave
 
-    sections, new = [], []
+    written, sections, new = {}, [], []
     for name, score in scores.items():
-        sections.append(_SECTION.format(name=name, title=name.capitalize(), svg=engrave(score)))
+        svg = engrave(score)
+        written[f"{name}.svg"] = svg.encode()
+        sections.append(_SECTION.format(name=name, title=name.capitalize(), svg=svg))
         bars = np.flatnonzero(score.bars["start"] >= prompt_end)
         new += [f'#{name} [data-id="bar-{row}"] .layer' for row in bars]
     page = _PAGE.format(new=",".join(new), receipt=html.escape(receipt), sections="".join(sections))
-    return page.encode()
+    return written | {"score.html": page.encode()}
 
 
 def surprise_roll(score: Score, bits: np.ndarray) -> Figure:
-    figure = piano_roll(score, bits, label="Bits")
+    figure = piano_roll(score, bits, label="Bits (the darkest: this many or more)")
     figure.set_figwidth(figure.get_figwidth() * np.clip(len(score.bars) / _BARS_IN_A_ROLL, 1, 8))
     notes = figure.axes[0].collections[0]
-    notes.set_cmap("plasma")
+    notes.set(cmap="YlOrRd", edgecolor="0.45")
     notes.set_clim(0, max(np.quantile(bits, _TOP_SHARE), 1))
     return figure
 

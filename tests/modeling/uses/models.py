@@ -48,4 +48,4 @@ class Recomputing(Stepper):
         if any(draft.batch is not batch or len(draft.tokens) > self.place + 1 for draft in drafts):
             batch = self.codec.batch(tokens, Ragged.of([draft.bars for draft in drafts]), CPU)
         attend = model.bias(batch.timing()) if model.bias else unbiased(batch.timing(), CPU)
-        return model.states(batch, attend)[tokens.offsets[1:] - 1].double()
+        return model.states(batch, attend)[tokens.offsets[1:] - 1]

@@ -44,7 +44,7 @@ def test_a_piece_comes_back_exactly_at_its_code_length(name, monkeypatch):
 
     assert made.bits == pytest.approx(made.events * surprise(model, piece).bits_per_event, rel=1e-5)
     assert len(made.data) - made.header_bytes <= 1.02 * made.bits / 8 + 4
-    assert made.header_bytes < 90
+    assert made.header_bytes < 80
 
 
 def test_a_piece_has_the_windows_that_ingest_gives():
@@ -57,6 +57,13 @@ def test_a_piece_has_the_windows_that_ingest_gives():
     assert np.array_equal(windows.bars.rows, ingested.bars.rows)
     scores = model.learner.score(ingested)
     assert compress(model, piece).bits == pytest.approx(scores.bits.sum(), rel=1e-5)
+
+
+def test_an_orchestras_unison_survives_midi():
+    notes = np.array([(onset, 60, 100 - 2 * onset) for onset in range(40)])
+    piece = replace(piece_of(NOTES, checkpoint_for("D")), notes=notes)
+    back = sounding_notes(parse("a.mid", to_midi(piece.to_score()), {}))
+    assert np.array_equal(back.tolist(), notes)
 
 
 def test_every_flipped_bit_and_every_cut_is_refused(small):

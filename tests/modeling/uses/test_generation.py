@@ -82,10 +82,7 @@ def test_an_untrained_model_writes_valid_events_after_what_it_read(name, monkeyp
 
 
 def speller_for(model, prompt):
-    events = prompt.events
-    past = Past(
-        prompt.room, tuple(map(tuple, events.tolist())), (events[:, 0] + events[:, 2]).max()
-    )
+    past = Past.of(prompt.room, prompt.events)
     return speller(model.learner.codec.carrier, past, prompt.source.bars)
 
 
@@ -180,6 +177,8 @@ def test_the_receipt_counts_as_the_paper_does():
     prompt = prompt_for(checkpoint_for("D", grid=1), source, 1, 1)
     events = np.array([(0, 60, 4), (4, 60, 1), (4, 64, 1), (4, 67, 1), (5, 62, 1), (6, 64, 1)])
     assert receipt(Continuation(prompt, events, "the model")) == {
+        "prompt_bars": 1,
+        "bars": 1,
         "prompt_notes": 1,
         "notes": 5,
         "onsets": 3,

@@ -11,9 +11,11 @@ from reprise.modeling.settings import Recipe
 
 
 class Cache:
-    def __init__(self, recipe: Recipe, layers: int, bias: TimeBias | None, sequences: int) -> None:
+    def __init__(
+        self, recipe: Recipe, layers: int, bias: TimeBias | None, sequences: int, dtype: torch.dtype
+    ) -> None:
         shape = (layers, 2, sequences, recipe.heads, 64, recipe.width // recipe.heads)
-        self.store = torch.zeros(shape, dtype=torch.float64)  # keys and values
+        self.store = torch.zeros(shape, dtype=dtype)  # keys and values
         self.clocks = np.empty((sequences, 0), np.int64)
         self.bias, self.table = bias, np.empty((recipe.heads, 0))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import constriction
 import numpy as np
+import torch
 
 from reprise.corpus.sequences import START, Ragged
 from reprise.errors import RepriseError
@@ -18,7 +19,8 @@ from reprise.modeling.uses.stepping import Draft, Stepper
 WINDOWS_AT_ONCE = 32
 MOST_TOKENS = 16_384  # in a window; a decoder that has lost its way stops here
 
-# Logits are rounded to this many steps in a nat, far above any difference between machines.
+# Logits are computed in double precision and rounded to this many steps in a nat, so that
+# machines whose last digits differ still agree.
 _STEPS = 64
 _CATEGORICAL = constriction.stream.model.Categorical(perfect=False)
 _LOST = (
@@ -37,7 +39,10 @@ class Compressed:
 
 def compress(checkpoint: Checkpoint, piece: Piece) -> Compressed:
     windows, extents = piece.windows(checkpoint.settings)
-    stepper, encoder = Stepper(checkpoint.learner), constriction.stream.queue.RangeEncoder()
+    stepper, encoder = (
+        Stepper(checkpoint.learner, torch.float64),
+        constriction.stream.queue.RangeEncoder(),
+    )
     tokens, nats = stepper.codec.carrier.encode(windows), 0.0
     if tokens.sizes.max() > MOST_TOKENS:
         raise RepriseError(f"One window takes more than the limit of {MOST_TOKENS:,} tokens.")
@@ -92,7 +97,7 @@ def xz_bytes(piece: Piece) -> int:
 
 
 def _decoded_windows(checkpoint: Checkpoint, file: Container) -> Iterator[np.ndarray]:
-    stepper = Stepper(checkpoint.learner)
+    stepper = Stepper(checkpoint.learner, torch.float64)
     decoder, carrier = constriction.stream.queue.RangeDecoder(file.words), stepper.codec.carrier
     if file.extents[:, 1].max() > int(checkpoint.settings.window_bars) + 1:
         raise RepriseError(_LOST)

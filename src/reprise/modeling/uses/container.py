@@ -9,8 +9,9 @@ from typing import Self
 
 import numpy as np
 
-from reprise.corpus.sequences import BEATS, LEAD, LENGTH, NUMBER, START
+from reprise.corpus.sequences import BEATS, LEAD, LENGTH, NUMBER
 from reprise.errors import RepriseError
+from reprise.modeling.uses.piece import lengths
 from reprise.scores import archives, limits
 
 MAGIC, FORMAT = b"RPZ", 1
@@ -30,8 +31,7 @@ class Container:
     words: np.ndarray  # the range coder's
 
     def to_bytes(self) -> bytes:
-        gaps = np.diff(self.bars[:, START], prepend=0)
-        bars = np.column_stack([gaps, self.bars[:, [LEAD, LENGTH, BEATS]]])
+        bars = np.column_stack([lengths(self.bars), self.bars[:, [LEAD, LENGTH, BEATS]]])
         first, count = self.extents.T
         windows = np.column_stack([first - np.append(0, (first + count)[:-1]), count])
         numbers = [self.shift, self.key, self.bars[0, NUMBER], *_runs(bars), *_runs(windows)]
@@ -58,7 +58,7 @@ class Container:
         shift, key, first_number = _number(stream), _number(stream), _number(stream)
         rows, windows = _table(stream, 4), _table(stream, 2)
         numbers = first_number + np.arange(len(rows))
-        bars = np.column_stack([numbers, rows[:, 0].cumsum(), rows[:, 1:]])
+        bars = np.column_stack([numbers, rows[:, 0].cumsum() - rows[:, 0], rows[:, 1:]])
         ends = windows.sum(1).cumsum()
         if (
             min(rows[:, 2:].min(), windows[:, 1].min()) < 1

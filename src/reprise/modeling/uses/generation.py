@@ -103,6 +103,10 @@ class Prompt:
         key = piece.key or _likely_key(prompt.source)
         return cls(replace(prompt.source, key=key), room)
 
+    def limited(self, new_events: int) -> Self:
+        most = min(self.room.events, len(self.events) + new_events)
+        return replace(self, room=self.room._replace(events=most))
+
     @property
     def events(self) -> np.ndarray:
         notes = self.source.notes
@@ -126,8 +130,7 @@ def generate(stepper: Stepper, prompts: list[Prompt], sampling: Sampling) -> lis
     spellers: dict[Draft, Speller] = {}
     for prompt in prompts:
         events, bars = prompt.events, prompt.source.bars
-        past = Past(prompt.room, tuple(map(tuple, events.tolist())), _silent_from(events))
-        first = speller(carrier, past, bars)
+        first = speller(carrier, Past.of(prompt.room, events), bars)
         one = Sequences(np.zeros(1), Ragged.of([events]), Ragged.of([bars]), prompt.room.grid)
         tokens = carrier.encode(one).rows[:-1]
         spellers[Draft(bars, tokens, given=len(tokens))] = first
@@ -147,11 +150,6 @@ def generate(stepper: Stepper, prompts: list[Prompt], sampling: Sampling) -> lis
         Continuation(prompt, np.array(last.past.events), last.past.ended_by)
         for prompt, last in zip(prompts, spellers.values(), strict=True)
     ]
-
-
-def _silent_from(events: np.ndarray) -> int:
-    onset, _, duration = events.T
-    return int((onset + duration).max())
 
 
 def _extended(bars: np.ndarray, count: int) -> np.ndarray:

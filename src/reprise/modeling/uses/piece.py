@@ -30,6 +30,7 @@ from reprise.scores.sounding import sounding_notes
 
 # Beats as (written values to a beat, that value): simple, then compound.
 _BEATS = np.array([*((1, 2**power) for power in range(8)), (3, 8), (3, 16), (3, 32)])
+_CHANNELS = 15  # of a MIDI track, without the drums'
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Piece:
         notes, bars = np.zeros(len(self.notes), NOTE), np.zeros(len(self.bars), BAR)
         notes["onset"], notes["pitch"], notes["duration"] = self.notes.T
         notes["pitch"] -= self.shift
-        notes["fifths"], notes["staff"], notes["voice"] = UNSPELLED, 1, 1
+        notes["fifths"], notes["staff"], notes["voice"] = UNSPELLED, _staves(self.notes), 1
         bars["number"], bars["start"] = self.bars[:, NUMBER], self.bars[:, START]
         bars["length"], bars["key"] = lengths(self.bars), self.key
         quarters = self.bars[:, LENGTH] / self.bars[:, BEATS] / self.grid
@@ -107,3 +108,15 @@ def notes_of(rows: np.ndarray, origin: int = 0) -> np.ndarray:
     notes = rows[rows[:, PITCH] != REST].astype(np.int64)
     notes[:, ONSET] += origin
     return notes
+
+
+def _staves(notes: np.ndarray) -> list[int]:
+    """One, unless more notes overlap on a pitch than a MIDI track can keep apart."""
+    staves = []
+    lanes: dict[int, list[int]] = {}  # by pitch, when each falls free
+    for onset, pitch, duration in notes.tolist():
+        ends = lanes.setdefault(pitch, [])
+        lane = next((lane for lane, end in enumerate(ends) if end <= onset), len(ends))
+        ends[lane : lane + 1] = [onset + duration]
+        staves.append(1 + lane // _CHANNELS)
+    return staves

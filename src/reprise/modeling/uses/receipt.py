@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reprise.corpus.fingerprints import fingerprints
-from reprise.corpus.sequences import ONSET, Ragged, Sequences
+from reprise.corpus.sequences import NUMBER, ONSET, START, Ragged, Sequences
 from reprise.modeling.uses.generation import Continuation
 from reprise.modeling.uses.piece import notes_of
 from reprise.scores.score import SOUND
@@ -22,7 +22,11 @@ def receipt(continuation: Continuation) -> dict[str, Any]:
     source = prompt.source.notes[prompt.source.notes[:, ONSET] >= prompt.room.start]
     ours, theirs = ({*map(tuple, notes.tolist())} for notes in (new, source))
     sizes = np.unique(new[:, ONSET], return_counts=True)[1]
+    bars = prompt.source.bars
+    new_bars = int((bars[:, START] >= prompt.room.start).sum())
     return {
+        "prompt_bars": int(bars[-1, NUMBER]) - new_bars,
+        "bars": new_bars,
         "prompt_notes": len(prompt.source.notes) - len(source),
         "notes": len(new),
         "onsets": len(sizes),

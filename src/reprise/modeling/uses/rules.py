@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from reprise.corpus.sequences import MAX_WHOLE_NOTES
 from reprise.scores.score import REST
 
@@ -29,6 +31,11 @@ class Past(NamedTuple):
     events: tuple[Event, ...]
     silent_from: int
     ended_by: str = ""
+
+    @classmethod
+    def of(cls, room: Room, events: np.ndarray) -> "Past":
+        onset, _, duration = events.T
+        return cls(room, tuple(map(tuple, events.tolist())), int((onset + duration).max()))
 
     def after(self, onset: int, pitch: int, duration: int) -> "Past":
         if onset + (duration if pitch == REST else 0) >= self.room.end:

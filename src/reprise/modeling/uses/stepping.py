@@ -1,18 +1,17 @@
-"""Run a model a token at a time over several sequences at once, with a key-value cache.
-
-It computes in double precision, so that its choices do not hang on one machine's rounding.
-"""
+"""Run a model a token at a time over several sequences at once, with a key-value cache."""
 
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn import functional
 
 from reprise.corpus.sequences import Ragged
 from reprise.modeling.carriers.event import NOTE, REST
@@ -20,6 +19,7 @@ from reprise.modeling.codec import Batch, Lookups
 from reprise.modeling.hints import look_back
 from reprise.modeling.hints.hint import Hint
 from reprise.modeling.learner import Learner
+from reprise.modeling.model import Model
 from reprise.modeling.uses.cache import Cache
 
 _PITCH_FIELD = 3
@@ -51,9 +51,10 @@ Choose = Callable[[list[Draft], int, np.ndarray], np.ndarray]
 
 
 class Stepper:
-    def __init__(self, learner: Learner) -> None:
-        self.learner, self.codec = learner, learner.codec
-        self.model = copy.deepcopy(learner.model).cpu().double()
+    def __init__(self, learner: Learner, dtype: torch.dtype = torch.float32) -> None:
+        self.learner, self.codec, self.dtype = learner, learner.codec, dtype
+        self.model = _quickened(copy.deepcopy(learner.model).to("cpu", dtype))
+        self._floats = self.model.norm.weight.detach().numpy().dtype
         example = self.codec.example().targets
         self.guess, self.end = example[example[:, 0] >= 0][[0, -1]]
         self.place = 0
@@ -62,8 +63,10 @@ class Stepper:
     def write(self, drafts: list[Draft], choose: Choose) -> None:
         """Until all are finished."""
         recipe, looking = self.learner.recipe, self.model.decoder.look_back
-        self.cache = Cache(recipe, recipe.layers, self.model.bias, len(drafts))
-        self.look_back = Cache(recipe, 1, looking.bias if looking else None, len(drafts))
+        self.cache = Cache(recipe, recipe.layers, self.model.bias, len(drafts), self.dtype)
+        self.look_back = Cache(
+            recipe, 1, looking.bias if looking else None, len(drafts), self.dtype
+        )
         for self.place in count():
             self._prepare(drafts)
             clocks = self._gathered(drafts, lambda batch: batch.clock)
@@ -112,7 +115,7 @@ class Stepper:
                 state = state + decoder.look_back(decoder.norm(state), states, attend)
             if len(rows := np.flatnonzero(asked & _applies(chosen[:, 0], index))):
                 x, hinted = decoder.weighings[index](decoder.norm(state), self._hint(drafts, index))
-                logits = hinted.applied_to(head(x)).numpy()[rows]
+                logits = hinted.applied_to(head(x)).numpy()[rows].astype(float)
                 chosen[rows, index] = choose([drafts[row] for row in rows], index, logits)
             for draft, value in zip(drafts, chosen[:, index], strict=True):
                 draft.settle(self.place, index, value)
@@ -151,7 +154,25 @@ class Stepper:
         if part(drafts[0].batch) is None:
             return np.zeros(len(drafts), np.int64)
         rows = np.array([np.asarray(part(one.batch))[one.first + self.place] for one in drafts])
-        return rows.astype(float) if rows.dtype.kind == "f" else rows
+        return rows.astype(self._floats) if rows.dtype.kind == "f" else rows
+
+
+def _quickened(model: Model) -> Model:
+    """On one token, finding and calling a layer costs as much as its arithmetic. So each layer
+    of the blocks and decoder is shadowed by the bare function that it would call."""
+    for part in (*model.blocks, model.decoder):
+        for name, layer in part.named_children():
+            if isinstance(layer, nn.Linear):
+                vars(part)[name] = partial(functional.linear, weight=layer.weight, bias=layer.bias)
+            elif isinstance(layer, nn.LayerNorm):
+                vars(part)[name] = partial(
+                    torch.layer_norm,
+                    normalized_shape=layer.normalized_shape,
+                    weight=layer.weight,
+                    bias=layer.bias,
+                    eps=layer.eps,
+                )
+    return model
 
 
 def _applies(kinds: np.ndarray, index: int) -> np.ndarray:
