@@ -261,7 +261,7 @@ def test_a_strangers_code_and_settings_take_no_effect(lab, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_listing_cannot_lead_out_of_the_lab(clone, tmp_path):
+def test_no_listing_or_link_leads_out_of_the_lab(clone, tmp_path):
     remote, target, note = tmp_path / "remote", tmp_path / "escaped", tmp_path / "note"
     note.write_text("hello")
     files.write_bytes(stored(remote, note), note.read_bytes())
@@ -270,6 +270,10 @@ def test_a_listing_cannot_lead_out_of_the_lab(clone, tmp_path):
     YAML().dump({"outs": [{"md5": f"{md5(note)}.dir"}]}, clone / f"{BUNDLES}.dvc")
     assert "leads out of" in audit("panel", remote=remote)["MISMATCH"]
     assert not target.exists()
+
+    (clone / BUNDLES).symlink_to(remote)
+    git(clone, "add", "-f", BUNDLES)
+    assert "puts a link in the way" in audit("panel")["MISMATCH"]
 
     shutil.rmtree(clone / ".reprise")
     (clone / ".reprise").symlink_to(tmp_path)

@@ -133,8 +133,8 @@ class _Study:
         refuse(
             [
                 line
-                for path, *sides in zip(paths, stated, found, strict=True)
-                for line in differences(*sides, str(path), _LAST_DIGIT)
+                for path, before, after in zip(paths, stated, found, strict=True)
+                for line in differences(before, after, str(path), _LAST_DIGIT)
             ]
         )
         return f"{len(arms)} arms, the baseline and every paired interval"

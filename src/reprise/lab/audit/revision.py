@@ -31,12 +31,19 @@ class Revision:
             yield from self._contents(self._tree(self.commit, places))
             return
         listed = self._fields("ls-files", "-z", "-co", "--exclude-standard", "--", *places)
-        yield from ((n, (self.lab / n).read_bytes()) for n in listed if (self.lab / n).is_file())
+        for name in listed:
+            if (path := self.lab / name).is_file() and not path.is_symlink():
+                yield name, path.read_bytes()
 
     def tracks(self, place: str) -> bool:
         """In any letter case, which some disks ignore."""
         names = self._fields("ls-files", "-z")
         return any(name.partition("/")[0].casefold() == place for name in names)
+
+    def links(self) -> list[Path]:
+        """The symbolic links that the repository supplies, which may point anywhere."""
+        rows = (row.split("\t", 1) for row in self._fields("ls-files", "-sz"))
+        return [self.lab / name for about, name in rows if about.startswith("120")]
 
     def ever_committed(self, place: str) -> Iterator[tuple[str, bytes]]:
         """Every version of every file under `place`, in this commit and its ancestors."""

@@ -50,9 +50,7 @@ class Snapshot:
         if path.exists():
             return True
         if not self.revision.name and own.exists():
-            for file in filter(Path.is_file, (own, *own.rglob("*"))):
-                with files.replacing(path / file.relative_to(own)) as draft:
-                    shutil.copyfile(file, draft)
+            self._copy(own, path)
             return True
         if not (pin := self.pins.get(name)):
             return False
@@ -70,16 +68,21 @@ class Snapshot:
     @cached_property
     def pins(self) -> dict[str, str]:
         """DVC's hash of each output, by its path from the lab."""
-        pins = {}
-        for lock in filter(
-            Path.exists, (self.root / "dvc.lock", self.root / "experiments/dvc.lock")
-        ):
+        pins: dict[str, str] = {}
+        for lock in (*self.root.glob("dvc.lock"), *self.root.glob("experiments/dvc.lock")):
             for stage in read_yaml(lock)["stages"].values():
                 pins |= {out["path"]: out.get("md5") for out in stage.get("outs", ())}
         for pin in self.root.glob("studies/*/versions/*/bundles.dvc"):
             name = pin.with_suffix("").relative_to(self.root).as_posix()
             pins[name] = read_yaml(pin)["outs"][0]["md5"]
         return pins
+
+    def _copy(self, own: Path, path: Path) -> None:
+        if any(own.is_relative_to(x) or x.is_relative_to(own) for x in self.revision.links()):
+            raise FirewallError(f"The repository puts a link in the way of {path}.")
+        for file in filter(Path.is_file, (own, *own.rglob("*"))):
+            with files.replacing(path / file.relative_to(own)) as draft:
+                shutil.copyfile(file, draft)
 
     def _pull(self, pin: str, path: Path) -> bool:
         if not self._stores.copy(pin, path):
