@@ -47,6 +47,13 @@ def test_a_wrong_parameter_is_named_with_what_is_accepted(params_with, changes, 
         params_with(changes)
 
 
+@pytest.mark.parametrize(("text", "message"), [("", "is empty"), ("a:\n\tb: 1", "not tabs")])
+def test_a_file_that_is_no_mapping_says_why(lab, text, message):
+    (lab / "params.yaml").write_text(text)
+    with pytest.raises(RepriseError, match=message):
+        load_params(lab / "params.yaml")
+
+
 def test_a_missing_path_lists_the_sources(params_with, lab):
     with pytest.raises(RepriseError, match=r"Accepted: chorales.*commu.*there is none at"):
         write_inputs(Layout(lab), params_with({"corpus.source": "no/such/folder"}))

@@ -41,10 +41,14 @@ def read_yaml(path: Path) -> Any:
         _check_limits(YAML(typ="safe").parse(data), path)
         return YAML(typ="safe").load(path)
     except (YAMLError, ValueError) as error:
-        raise RepriseError(f"{path} is not valid YAML: {error}") from error
+        cause = str(error).replace("<byte string>", path.name)
+        hint = "\nIndent with spaces, not tabs." if b"\n\t" in data else ""
+        raise RepriseError(f"{path} is not valid YAML: {cause}{hint}") from error
 
 
 def check(values: Any, model: type[Model], where: object) -> Model:
+    if values is None:
+        raise RepriseError(f"{where} is empty.")
     try:
         return model.model_validate(values)
     except ValidationError as error:

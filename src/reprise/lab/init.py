@@ -21,6 +21,7 @@ _PIPELINE = (
     ".dvcignore",
     ".dvc/config",
     ".dvc/.gitignore",
+    "examples/*.py",
     "experiments/*.yaml",
     "experiments/metrics/*.json",
     "studies/pilot/study.yaml",

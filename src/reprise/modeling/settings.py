@@ -28,9 +28,8 @@ class Arm:
     # event: a token per event (A-I). remi: a token per field (J). bpe: merged remi tokens (K).
     # own: the user's, in `file`.
     carrier: Literal["event", "remi", "bpe", "own"] = "event"
-    # position: index in the sequence (A). lookup: plus learned sixteenth and bar (B).
-    # metric: bar progress and five phases (C). relational: plus pairwise bias (D).
-    # delta: position and the onset delta.
+    # position: index in the sequence (A). delta: plus the onset delta. lookup: plus learned
+    # sixteenth and bar (B). metric: bar progress and five phases (C). relational: plus bias (D).
     time: Literal["position", "delta", "lookup", "metric", "relational"] = "position"
     # raw: MIDI pitch. Or register, with pitch class as a category (H), or as a phase on the
     # chromatic circle (E) or the circle of fifths (I).

@@ -202,11 +202,8 @@ def _nominate(
                 elif lead > 0:
                     memory[slot, 2] = lead - 1
                 else:
-                    memory[slot, 0], memory[slot, 1], memory[slot, 2] = (
-                        key,
-                        values[token] - anchor,
-                        0,
-                    )
+                    memory[slot, 0], memory[slot, 2] = key, 0
+                    memory[slot, 1] = values[token] - anchor
     return nominees
 
 
