@@ -1,5 +1,6 @@
 """The lock over a study's checkpoints, and what the ledger says about its test."""
 
+import fnmatch
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -75,11 +76,10 @@ def openings() -> list[Opening]:
     """Every opening that this clone knows of, oldest first."""
     book = ledger()
     found = []
-    for key in book.keys():
-        if key.endswith(".opening.json"):
-            record = read_entry(book, key)
-            lock = Lock.from_json(record["lock"], book.tracked / key)
-            found.append(Opening(lock, record["pieces"], record["opened"], record["reason"]))
+    for key in fnmatch.filter(book.keys(), "*.opening.json"):
+        record = read_entry(book, key)
+        lock = Lock.from_json(record["lock"], book.tracked / key)
+        found.append(Opening(lock, record["pieces"], record["opened"], record["reason"]))
     return sorted(found, key=lambda opening: opening.opened)
 
 
