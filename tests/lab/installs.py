@@ -2,13 +2,12 @@
 
 import os
 import shutil
-import subprocess
 import sys
 import sysconfig
 from pathlib import Path
 
 from tests.conftest import REPOSITORY
-from tests.lab.labs import user_environment
+from tests.lab.labs import printed, user_environment
 
 _AUTHOR = ("-c", "user.name=Test", "-c", "user.email=test@localhost")
 _PIP = ("-m", "pip", "--disable-pip-version-check", "--no-cache-dir")
@@ -20,19 +19,8 @@ def call(folder, *command, succeeds=True, **environment):
     settings = user_environment(folder)
     settings.pop("PYTHONPATH", None)
     places = [p for p in settings["PATH"].split(os.pathsep) if not Path(p, "reprise").exists()]
-    done = subprocess.run(
-        list(map(str, command)),
-        cwd=folder,
-        env=settings | {"PATH": os.pathsep.join(places)} | environment,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        check=False,
-    )
-    assert "Traceback" not in done.stdout, done.stdout
-    assert (done.returncode == 0) == succeeds, done.stdout
-    return done.stdout
+    settings |= {"PATH": os.pathsep.join(places)} | environment
+    return printed(folder, command, settings, succeeds)
 
 
 def git(folder, *arguments):
@@ -53,7 +41,7 @@ def pip(folder, python, *arguments):
 def copy_of_repository(folder):
     """With uncommitted work, and so that building leaves nothing in the checkout."""
     litter = shutil.ignore_patterns("__pycache__", "*.egg-info", "cache", "tmp")
-    for name in ("src", "studies", "experiments", ".dvc"):
+    for name in ("src", "studies", "experiments", "examples", ".dvc"):
         shutil.copytree(REPOSITORY / name, folder / name, ignore=litter)
     for path in filter(Path.is_file, REPOSITORY.iterdir()):
         if path.name != ".git":

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from reprise.lab.init import pipeline_files
 from tests.conftest import REPOSITORY
 from tests.music import tunes, write_files
 
@@ -25,17 +26,18 @@ TINY = {
 
 def make_lab(root, **changes):
     """As a download would be: no .git. It borrows this checkout's source and environment."""
-    (root / ".dvc").mkdir(parents=True)
-    for name in ("run", "dvc.yaml", "params.yaml", ".gitignore", ".dvcignore"):
-        shutil.copy(REPOSITORY / name, root)
-    for name in (".dvc/config", ".dvc/.gitignore"):
-        shutil.copy(REPOSITORY / name, root / name)
-    shutil.copytree(REPOSITORY / "studies", root / "studies")
-    (root / "src").symlink_to(REPOSITORY / "src")
-    (root / ".venv").symlink_to(sys.prefix)
+    copy_pipeline(root)
     write_files(root / "scores", tunes(40))
     set_params(root, TINY | changes)
     return root
+
+
+def copy_pipeline(root):
+    for name in pipeline_files(REPOSITORY):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(REPOSITORY / name, root / name)
+    (root / "src").symlink_to(REPOSITORY / "src")
+    (root / ".venv").symlink_to(sys.prefix)
 
 
 def set_params(root, changes):
@@ -53,10 +55,14 @@ def set_params(root, changes):
 
 def run(root, *arguments, succeeds=True, **environment):
     """`./run ...` by a user with no git identity. Returns all that it printed."""
+    return printed(root, ["sh", "run", *arguments], user_environment(root) | environment, succeeds)
+
+
+def printed(folder, command, environment, succeeds):
     done = subprocess.run(
-        ["sh", "run", *map(str, arguments)],
-        cwd=root,
-        env=user_environment(root) | environment,
+        list(map(str, command)),
+        cwd=folder,
+        env=environment,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

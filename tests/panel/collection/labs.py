@@ -1,33 +1,16 @@
 """A lab with the repository's own pipeline, driven as a user drives it."""
 
 import os
-import shutil
 import subprocess
-import sys
 from pathlib import Path
 
+from tests.lab.labs import copy_pipeline, set_params
 from tests.panel.collection.making import git
-from tests.panel.studies import REPOSITORY
-
-_PIPELINE = (
-    "run",
-    "dvc.yaml",
-    "params.yaml",
-    ".gitignore",
-    ".dvcignore",
-    ".dvc/config",
-    ".dvc/.gitignore",
-)
 
 
 def install_pipeline(lab):
-    (lab / ".dvc").mkdir()
-    for name in _PIPELINE:
-        shutil.copy(REPOSITORY / name, lab / name)
-    parameters = (lab / "params.yaml").read_text()
-    (lab / "params.yaml").write_text(parameters.replace("study: quartets", "study: dances"))
-    (lab / "src").symlink_to(REPOSITORY / "src")
-    (lab / ".venv").symlink_to(sys.prefix)
+    copy_pipeline(lab)
+    set_params(lab, {"panel.study": "dances"})
 
 
 def commit(message):
