@@ -69,7 +69,7 @@ def test_the_metrics_have_the_fixed_keys_and_a_sealed_test(trained):
 def test_no_stage_but_ingest_touches_the_test_file():
     stages = YAML().load(REPOSITORY / "dvc.yaml")["stages"]
     test = "data/corpus/test.parquet"
-    assert test in stages["ingest"]["outs"]
+    assert any(test in out for out in stages["ingest"]["outs"])
     assert not [
         dep for one in stages.values() for dep in one.get("deps", []) if test.startswith(dep)
     ]

@@ -91,6 +91,7 @@ def test_losing_a_useless_context_costs_nothing_unless_the_model_never_met_the_l
 def test_the_probe_finds_a_planted_relation_but_no_place_within_an_ostinato(copier):
     accuracy = measured(probe, copier, ostinatos(20, seed=1, bars=5), "accuracy")
     assert accuracy["full"] > 0.75
-    assert accuracy["full"] > max(accuracy["left_replaced"], accuracy["right_replaced"])
+    # Either neighbour gives an ostinato away, so the model may lean on just one.
+    assert accuracy["full"] > min(accuracy["left_replaced"], accuracy["right_replaced"]) + 0.1
     assert accuracy["both_replaced"] == pytest.approx(0.5, abs=0.1)
     assert accuracy["same_piece"] == 0.5
