@@ -23,7 +23,7 @@ from reprise.modeling.model import Model
 from reprise.modeling.scoring import Scores, draws_for_scoring, events_digest
 from reprise.modeling.settings import Recipe
 
-CPU_PACK_TOKENS = 1_536
+CPU_PACK_TOKENS = 2_304
 GPU_PACK_PAIRS = 1 << 24  # of a query and a key, after padding
 
 Result = TypeVar("Result")

@@ -5,11 +5,11 @@ from functools import lru_cache
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from reprise.modeling.attention import Attend, TimeBias, unbiased
 from reprise.modeling.codec import Batch, Codec, Lookups, to_device
 from reprise.modeling.decoder import Decoder
+from reprise.modeling.kernels.dense import feed_forward, norm_linear
 from reprise.modeling.settings import Recipe
 
 
@@ -54,9 +54,10 @@ class Block(nn.Module):
         self.down = nn.Linear(recipe.feedforward, width)
 
     def forward(self, x: Tensor, attend: Attend) -> Tensor:
-        qkv = self.qkv(self.attention_norm(x)).view(len(x), 3, self.heads, -1)
-        x = x + self.mix(attend(qkv))
-        return x + self.down(functional.gelu(self.up(self.feedforward_norm(x))))
+        qkv, x = norm_linear(x, self.attention_norm, self.qkv)
+        mixed = attend(qkv.view(len(x), 3, self.heads, -1))
+        x = (x + self.mix.bias).addmm_(mixed, self.mix.weight.T)
+        return feed_forward(x, self.feedforward_norm, self.up, self.down)
 
 
 class Input(nn.Module):
