@@ -1,5 +1,6 @@
 """The training matrix on a Ray cluster. Its nodes need the packages, but no copy of the lab."""
 
+import logging
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,7 +28,7 @@ def train_on_cluster(jobs: list[Job], data: Path, address: str) -> Iterator[tupl
     try:
         # The source goes along, so that every node runs the code that the lock names.
         package = str(Path(reprise.__file__).parent.resolve())
-        ray.init(address, runtime_env={"py_modules": [package]}, logging_level="ERROR")
+        ray.init(address, runtime_env={"py_modules": [package]}, logging_level=logging.ERROR)
     except ConnectionError as error:
         raise RepriseError(f"No Ray cluster answers at {address}: {error}") from error
     try:

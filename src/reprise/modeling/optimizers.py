@@ -37,7 +37,7 @@ def optimizers(model: Model, recipe: Recipe) -> list[Optimizer]:
 def _hidden_matrices(model: Model) -> list[Tensor]:
     """Those that map one learned space to another, rather than features in or logits out."""
     decoder = model.decoder
-    parts = [model.blocks, model.input.fuse, model.input.project]
+    parts: list[nn.Module | None] = [model.blocks, model.input.fuse, model.input.project]
     parts += [getattr(decoder, "cell", None), decoder.look_back]
     parts += [getattr(weighing, "think", None) for weighing in decoder.weighings]
     named = (pair for part in parts if part is not None for pair in part.named_parameters())

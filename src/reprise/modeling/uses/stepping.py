@@ -3,15 +3,13 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from itertools import count
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn import functional
+from torch import Tensor
 
 from reprise.corpus.sequences import Ragged
 from reprise.modeling.carriers.event import NOTE, REST
@@ -19,7 +17,6 @@ from reprise.modeling.codec import Batch, Lookups
 from reprise.modeling.hints import look_back
 from reprise.modeling.hints.hint import Hint
 from reprise.modeling.learner import Learner
-from reprise.modeling.model import Model
 from reprise.modeling.uses.cache import Cache
 
 _PITCH_FIELD = 3
@@ -53,7 +50,7 @@ Choose = Callable[[list[Draft], int, np.ndarray], np.ndarray]
 class Stepper:
     def __init__(self, learner: Learner, dtype: torch.dtype = torch.float32) -> None:
         self.learner, self.codec, self.dtype = learner, learner.codec, dtype
-        self.model = _quickened(copy.deepcopy(learner.model).to("cpu", dtype))
+        self.model = copy.deepcopy(learner.model).to("cpu", dtype)
         self._floats = self.model.norm.weight.detach().numpy().dtype
         example = self.codec.example().targets
         self.guess, self.end = example[example[:, 0] >= 0][[0, -1]]
@@ -155,24 +152,6 @@ class Stepper:
             return np.zeros(len(drafts), np.int64)
         rows = np.array([np.asarray(part(one.batch))[one.first + self.place] for one in drafts])
         return rows.astype(self._floats) if rows.dtype.kind == "f" else rows
-
-
-def _quickened(model: Model) -> Model:
-    """On one token, finding and calling a layer costs as much as its arithmetic. So each layer
-    of the blocks and decoder is shadowed by the bare function that it would call."""
-    for part in (*model.blocks, model.decoder):
-        for name, layer in part.named_children():
-            if isinstance(layer, nn.Linear):
-                vars(part)[name] = partial(functional.linear, weight=layer.weight, bias=layer.bias)
-            elif isinstance(layer, nn.LayerNorm):
-                vars(part)[name] = partial(
-                    torch.layer_norm,
-                    normalized_shape=layer.normalized_shape,
-                    weight=layer.weight,
-                    bias=layer.bias,
-                    eps=layer.eps,
-                )
-    return model
 
 
 def _applies(kinds: np.ndarray, index: int) -> np.ndarray:
