@@ -1,16 +1,13 @@
 """Every arm's training step and evaluation against its plain counterpart, at 70 events a song."""
 
-from benchmarks.train import side_by_side, songs
+from benchmarks.train import racing
 from tests.modeling.arms import PARAMS
 
 
 def measure():
-    batch = songs(70)
-    return {
-        f"{arm} {name}": side_by_side(arm, batch, work, repeats=1)
-        for arm in PARAMS.arms
-        for name, work in (
-            ("step", lambda stepper, batch: stepper.step(batch)),
-            ("evaluation", lambda stepper, batch: stepper.evaluate(batch)),
-        )
-    }
+    with racing() as race:
+        return {
+            f"{arm} {work}": race(arm, 70, work, repeats=2)
+            for arm in PARAMS.arms
+            for work in ("step", "evaluate")
+        }

@@ -1,10 +1,12 @@
 """Full optimiser steps of arm D with the paper's model and batch, fused against plain.
 
 The baseline pads a length-bucketed batch, as the paper does. Both sides get every core, or
-`OMP_NUM_THREADS` of them, and the better of their timed steps counts.
+`OMP_NUM_THREADS` of them, and each side's fastest step counts.
 """
 
 import time
+from contextlib import contextmanager
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -24,29 +26,46 @@ DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def measure():
-    return {str(events): side_by_side("D", songs(events), Stepper.step) for events in (70, 250)}
+    with racing() as race:
+        return {"70": race("D", 70, "step", repeats=6), "250": race("D", 250, "step", repeats=2)}
 
 
-def side_by_side(arm, batch, work, repeats=2):
-    codec = Codec.learn(ARMS[arm], batch)
-    rates = []
-    for stepper in (Stepper(codec), PlainStepper(codec)):
-        work(stepper, batch.take(np.arange(8)))  # compiles, and allocates the optimiser's state
-        seconds = min(timed(work, stepper, batch) for _ in range(repeats))
-        rates.append(batch.targets.sum() / seconds)
-    return {
-        "events_per_second": round(rates[0]),
-        "baseline_events_per_second": round(rates[1]),
-        "ratio": round(rates[0] / rates[1], 2),
-    }
+@contextmanager
+def racing():
+    """Each side has a process, since the allocator's settings belong to one. They take turns, so
+    that a machine's slow spell falls on all."""
+
+    def race(*job, repeats):
+        rounds = [
+            [pool.submit(rate, kind, *job).result() for pool, kind in sides] for _ in range(repeats)
+        ]
+        ours, baseline = np.max(rounds, axis=0).tolist()
+        return {
+            "events_per_second": round(ours),
+            "baseline_events_per_second": round(baseline),
+            "ratio": round(ours / baseline, 2),
+        }
+
+    with workers.pool(1, "spawn") as fused, workers.pool(1, "spawn") as plain:
+        sides = (fused, Stepper), (plain, PlainStepper)
+        yield race
 
 
-def timed(work, *arguments):
+def rate(kind, arm, events, work):
+    action, batch = _warmed(kind, arm, events, work)
     started = time.perf_counter()
-    work(*arguments)
+    action(batch)
     if DEVICE.type == "cuda":
         torch.cuda.synchronize()
-    return time.perf_counter() - started
+    return batch.targets.sum() / (time.perf_counter() - started)
+
+
+@lru_cache(maxsize=1)
+def _warmed(kind, arm, events, work):
+    batch = songs(events)
+    action = getattr(kind(Codec.learn(ARMS[arm], batch)), work)
+    action(batch.take(np.arange(32)))  # compiles, and allocates the optimiser's state
+    return action, batch
 
 
 class PlainLearner(Learner):

@@ -32,7 +32,6 @@ Result = TypeVar("Result")
 class Learner:
     def __init__(self, codec: Codec, recipe: Recipe, threads: int = 1) -> None:
         torch.set_num_threads(1)
-        _keep_freed_memory()
         self.codec, self.recipe = codec, recipe
         self.model = Model(codec, recipe)
         self.parameters = list(self.model.parameters())
@@ -86,6 +85,7 @@ class Learner:
     def _over_packs(
         self, work: Callable[[Ragged, Ragged], Result], tokens: Ragged, bars: Ragged
     ) -> Iterator[Result]:
+        _keep_freed_memory()
         on_cpu = self.model.device.type == "cpu"
         limit = CPU_PACK_TOKENS if on_cpu else GPU_PACK_PAIRS // tokens.sizes.max()
         ends = np.cumsum(tokens.sizes)

@@ -2,7 +2,7 @@
 
 Queries go in strips of 16, one to a lane, against the keys from the start of their sequence to
 the end of the strip. The bias is laid out in those strips once for all layers, and carries the
-mask. Weights are recomputed in the backward pass, so memory does not grow with depth.
+mask. The backward pass reuses the weights of short sequences, and makes those of long ones again.
 """
 
 from typing import Any, NamedTuple
@@ -24,6 +24,7 @@ from reprise.modeling.kernels.lanes import (
 )
 
 _MASKED = -1e30
+_KEPT_KEYS = 256  # in an average strip; past it, keeping weights would take too much memory
 _ROWS = 4  # of a tile that stays in registers
 
 
@@ -69,9 +70,13 @@ class _LookUp(torch.autograd.Function):
 class _Attend(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, qkv: Tensor, bias: Tensor, strips: np.ndarray, scale: float) -> tuple:
-        mixed = torch.empty_like(qkv[:, 0])
-        arrays = qkv.detach().numpy(), bias.detach().numpy(), strips, np.float32(scale)
-        ctx.arrays = *arrays, _forward(*arrays, mixed.numpy())
+        mixed, heads = torch.empty_like(qkv[:, 0]), qkv.shape[2]
+        is_kept = ctx.needs_input_grad[0] and strips[-1] <= _KEPT_KEYS * (len(strips) - 1)
+        shape = (heads, strips[-1]) if is_kept else (1, np.diff(strips).max())
+        weights = np.empty((*shape, WIDTH), np.float32)
+        ctx.arrays = qkv.detach().numpy(), bias.detach().numpy(), strips, np.float32(scale)
+        ctx.arrays += weights, bool(is_kept)
+        _forward(*ctx.arrays, mixed.numpy())
         ctx.set_materialize_grads(False)
         if not ctx.needs_input_grad[1]:
             ctx.mark_non_differentiable(bias)
@@ -90,34 +95,25 @@ class _Attend(torch.autograd.Function):
 
 @kernel
 def _forward(
-    qkv: np.ndarray, bias: np.ndarray, strips: np.ndarray, scale: float, mixed: np.ndarray
-) -> np.ndarray:
-    """Fill `mixed`; return each softmax's peak and sum, from which it can be made again."""
+    qkv: np.ndarray,
+    bias: np.ndarray,
+    strips: np.ndarray,
+    scale: float,
+    store_in: np.ndarray,
+    is_kept: bool,
+    mixed: np.ndarray,
+) -> None:
     _, _, heads, size = qkv.shape
-    softmaxes = np.empty((heads, len(strips) - 1, 2, WIDTH), np.float32)
-    weights = np.empty(((strips[1:] - strips[:-1]).max(), WIDTH), np.float32)
-    queries, out = np.empty((size, WIDTH), np.float32), np.empty((size, WIDTH), np.float32)
-    for head in range(heads):
-        for strip in range(len(strips) - 1):
-            end, count = (strip + 1) * WIDTH, strips[strip + 1] - strips[strip]
-            keys, values = qkv[end - count : end, 1, head], qkv[end - count : end, 2, head]
-            _transpose(queries, qkv[end - WIDTH : end, 0, head], scale)
-            _multiply(weights, keys, queries, bias[head % len(bias), strips[strip] :])
-            peak, mass = filled(_MASKED), filled(0)
-            for key in range(count):
-                peak = maximum(peak, load(weights, key, 0))
-            for key in range(count):
-                weight = exp(load(weights, key, 0) - peak)
-                store(weights, key, 0, weight)
-                mass += weight
-            _multiply(out, values.T, weights, None)
-            share = 1 / mass
-            for row in range(size):
-                store(out, row, 0, load(out, row, 0) * share)
-            _transpose(mixed[end - WIDTH : end, head], out, np.float32(1))
-            store(softmaxes[head, strip], 0, 0, peak)
-            store(softmaxes[head, strip], 1, 0, share)
-    return softmaxes
+    scratch = np.empty((size, WIDTH), np.float32)
+    for strip in range(len(strips) - 1):
+        end, at, count = (strip + 1) * WIDTH, strips[strip], strips[strip + 1] - strips[strip]
+        own, seen = slice(end - WIDTH, end), slice(end - count, end)
+        for head in range(heads):
+            weights = store_in[head * is_kept, at * is_kept :]
+            _transpose(scratch, qkv[own, 0, head], scale)
+            _softmax(weights, qkv[seen, 1, head], scratch, bias[head % len(bias), at:])
+            _multiply(scratch, qkv[seen, 2, head].T, weights, None)
+            _transpose(mixed[own, head], scratch, np.float32(1))
 
 
 @kernel
@@ -126,40 +122,55 @@ def _backward(
     bias: np.ndarray,
     strips: np.ndarray,
     scale: float,
-    softmaxes: np.ndarray,
+    stored: np.ndarray,
+    is_kept: bool,
     d_mixed: np.ndarray,
     d_qkv: np.ndarray,
     d_bias: np.ndarray,
 ) -> None:
     _, _, heads, size = qkv.shape
-    weights = np.empty(((strips[1:] - strips[:-1]).max(), WIDTH), np.float32)
-    d_scores = np.empty_like(weights)
-    queries, d_out = np.empty((size, WIDTH), np.float32), np.empty((size, WIDTH), np.float32)
-    for head in range(heads):
-        for strip in range(len(strips) - 1):
-            end, count = (strip + 1) * WIDTH, strips[strip + 1] - strips[strip]
-            own, seen = slice(end - WIDTH, end), slice(end - count, end)
-            _transpose(queries, qkv[own, 0, head], scale)
-            _transpose(d_out, d_mixed[own, head], np.float32(1))
-            _multiply(weights, qkv[seen, 1, head], queries, bias[head % len(bias), strips[strip] :])
-            _multiply(d_scores, qkv[seen, 2, head], d_out, None)
-            peak, share = load(softmaxes[head, strip], 0, 0), load(softmaxes[head, strip], 1, 0)
+    d_scores = np.empty(((strips[1:] - strips[:-1]).max(), WIDTH), np.float32)
+    scratch = np.empty((size, WIDTH), np.float32)
+    for strip in range(len(strips) - 1):
+        end, at, count = (strip + 1) * WIDTH, strips[strip], strips[strip + 1] - strips[strip]
+        own, seen = slice(end - WIDTH, end), slice(end - count, end)
+        for head in range(heads):
+            weights = stored[head * is_kept, at * is_kept :]
+            if not is_kept:
+                _transpose(scratch, qkv[own, 0, head], scale)
+                _softmax(weights, qkv[seen, 1, head], scratch, bias[head % len(bias), at:])
+            _transpose(scratch, d_mixed[own, head], np.float32(1))
+            _multiply(d_scores, qkv[seen, 2, head], scratch, None)
             mean = filled(0)
             for key in range(count):
-                weight = exp(load(weights, key, 0) - peak) * share
-                store(weights, key, 0, weight)
-                mean += weight * load(d_scores, key, 0)
-            d_own_bias = d_bias[min(head, len(d_bias) - 1), strips[strip] :]
+                mean += load(weights, key, 0) * load(d_scores, key, 0)
+            d_own_bias = d_bias[min(head, len(d_bias) - 1), at:]
             for key in range(count):
                 d_score = load(weights, key, 0) * (load(d_scores, key, 0) - mean)
                 store(d_scores, key, 0, d_score * scale)
                 if len(d_bias):
                     store(d_own_bias, key, 0, load(d_own_bias, key, 0) + d_score)
-            _multiply(queries, qkv[seen, 1, head].T, d_scores, None)
-            _transpose(d_qkv[own, 0, head], queries, np.float32(1))
+            _multiply(scratch, qkv[seen, 1, head].T, d_scores, None)
+            _transpose(d_qkv[own, 0, head], scratch, np.float32(1))
             d_keys, d_values = d_qkv[seen, 1, head], d_qkv[seen, 2, head]
             _multiply(d_keys, d_scores[:count], qkv[own, 0, head], d_keys)
             _multiply(d_values, weights[:count], d_mixed[own, head], d_values)
+
+
+@kernel
+def _softmax(weights: np.ndarray, keys: np.ndarray, queries: np.ndarray, bias: np.ndarray) -> None:
+    """Of `keys @ queries + bias`, down each lane."""
+    _multiply(weights, keys, queries, bias)
+    peak, mass = filled(_MASKED), filled(0)
+    for key in range(len(keys)):
+        peak = maximum(peak, load(weights, key, 0))
+    for key in range(len(keys)):
+        weight = exp(load(weights, key, 0) - peak)
+        store(weights, key, 0, weight)
+        mass += weight
+    share = 1 / mass
+    for key in range(len(keys)):
+        store(weights, key, 0, load(weights, key, 0) * share)
 
 
 @kernel
