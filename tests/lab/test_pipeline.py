@@ -80,6 +80,10 @@ def test_an_experiment_trains_only_what_it_adds_and_compares_legibly(lab):
     assert "3 runs: 2 kept, 1 to train" in printed
     assert sorted(path.name for path in (lab / "models").iterdir()) == ["A-1", "C-1", "D-1"]
     assert "C.validation.bits" in run(lab, "dvc", "metrics", "diff")
+    header, workspace, *_ = (line.split() for line in run(lab, "experiments").splitlines())
+    assert header == ["experiment", "corpus", "events", "panel", *"ACDFK"]
+    bits = read_json(lab / "metrics/arms.json")["C"]["validation"]["bits"]
+    assert float(workspace[5]) == pytest.approx(bits, abs=1e-3)
 
 
 def test_a_misspelt_override_lists_the_keys(lab):

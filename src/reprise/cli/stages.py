@@ -1,5 +1,6 @@
-"""The commands that dvc.yaml calls."""
+"""The commands that dvc.yaml and ./run call."""
 
+import sys
 from typing import TYPE_CHECKING
 
 import typer
@@ -28,6 +29,13 @@ def overrides(arguments: list[str]) -> None:
     from reprise.lab.params import check_overrides
 
     check_overrides(Layout().params, arguments)
+
+
+@app.command()
+def experiments() -> None:
+    from reprise.report.experiments import experiments_table
+
+    print(experiments_table(sys.stdin.read()))
 
 
 @app.command()
