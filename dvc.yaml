@@ -108,6 +108,7 @@ stages:
       - metrics/comparison.json
     outs:
       - reports/arms
+      - reports/bits.json
 
   generation:
     desc: Continue ten validation pieces with the best locked checkpoint
@@ -158,7 +159,9 @@ stages:
       - data/inputs/report
       - data/panel/statistics.json
     outs:
-      - reports/panel
+      - reports/panel/panel.png
+      - reports/panel/panel.svg
+      - reports/panel/panel.pdf
 
   # Both
 
@@ -180,18 +183,18 @@ stages:
       - reports/index.html
       - reports/tables
 
+# Each source is an output of its own: one inside a folder breaks `dvc exp run` in a fresh clone.
 plots:
   - bits:
       template: bar_horizontal_sorted
       title: Bits per event on validation
       x: bits
       y:
-        reports/arms/bits.json: arm
+        reports/bits.json: arm
   - curves:
       template: reports/arms/curves.vega.json
       title: Learning curves
       x: events
       y:
         data/curves.csv: bits
-  - reports/arms/arms.png
   - reports/panel/panel.png

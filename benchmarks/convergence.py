@@ -26,7 +26,8 @@ STUDY = replace(Recipe(**PARAMS.presets["study"]), validations=1, selection_even
 ADAMW = replace(
     PAPER, layers=STUDY.layers, events="1 epoch", final_rate=0.02, validations=1, selection_events=1
 )
-ADAMW_SETTINGS = ((2, 2e-3), (4, 3e-3), (4, 6e-3), (8, 6e-3))  # songs a step, and peak rate
+# Songs a step, and the peak rate.
+ADAMW_SETTINGS = ((2, 1e-3), (2, 2e-3), (4, 1.5e-3), (4, 3e-3), (4, 6e-3), (8, 6e-3))
 
 
 def measure():

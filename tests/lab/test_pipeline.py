@@ -86,6 +86,14 @@ def test_an_experiment_trains_only_what_it_adds_and_compares_legibly(lab):
     assert float(workspace[5]) == pytest.approx(bits, abs=1e-3)
 
 
+def test_an_experiment_runs_in_a_clone_that_has_the_lock_but_none_of_its_data(trained, tmp_path):
+    run(trained, "git", "clone", ".", tmp_path / "clone")
+    (tmp_path / "clone/.venv").symlink_to(trained / ".venv")
+    arguments = "-S", "corpus.source=chorales", "fetch"
+    printed = run(tmp_path / "clone", "dvc", "exp", "run", *arguments, HOME=str(tmp_path))
+    assert "Ran experiment" in printed
+
+
 def test_a_misspelt_override_lists_the_keys(lab):
     printed = run(lab, "dvc", "exp", "run", "-S", "corpus.sorce=commu", succeeds=False)
     assert "Did you mean 'source'? Accepted: source, metres" in printed

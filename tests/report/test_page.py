@@ -101,7 +101,7 @@ def test_the_stages_end_in_a_page_that_holds_all_that_it_links(lab, statistics):
     held = {base64.b64decode(link.partition(",")[2]) for link in links if link[0] != "#"}
     exports = [p for p in reports.rglob("*") if p.suffix in (".svg", ".pdf", ".csv", ".tex")]
     assert held == {path.read_bytes() for path in exports}
-    ranked = json.loads((reports / "arms/bits.json").read_text())
+    ranked = json.loads((reports / "bits.json").read_text())
     assert [one["arm"] for one in ranked] == ["D", "A", "unigram"]
 
 

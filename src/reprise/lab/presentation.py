@@ -46,7 +46,7 @@ def draw_arms(lab: Layout) -> None:
         save_figure(partial(curves_figure, csv.DictReader(file)), lab.figures, "curves")
     comparable = rankings(arms, comparison, "validation")[0]
     bits = [{"arm": name, "bits": figures["bits"]} for name, figures in comparable.items()]
-    files.write_json(lab.figures / "bits.json", bits)
+    files.write_json(lab.figures.parent / "bits.json", bits)
     files.write_json(lab.figures / "curves.vega.json", DVC_TEMPLATE)
 
 
