@@ -27,7 +27,7 @@ ADAMW = replace(
     PAPER, layers=STUDY.layers, events="1 epoch", final_rate=0.02, validations=1, selection_events=1
 )
 # Songs a step, and the peak rate.
-ADAMW_SETTINGS = ((2, 1e-3), (2, 2e-3), (4, 1.5e-3), (4, 3e-3), (4, 6e-3), (8, 6e-3))
+ADAMW_SETTINGS = ((2, 1e-3), (2, 2e-3), (2, 3e-3), (2, 4.5e-3), (4, 3e-3), (4, 6e-3), (8, 6e-3))
 
 
 def measure():
