@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from reprise.modeling.job import Trained
 
 RUNS_ON_A_GPU = 4
+_FILES = ("weights.npz", "validation.json", "run.json")  # the last marks a folder as whole
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,7 @@ def _train(jobs: list[Job], data: Path) -> None:
     else:
         finished = _train_here(jobs, data)
     for count, (job, trained) in enumerate(finished, 1):
-        # Written last, the record marks the folder as whole.
-        for name in sorted(trained.files, key=lambda name: name == "run.json"):
+        for name in _FILES:
             files.write_bytes(job.folder / name, trained.files[name])
         _resume_point(job).unlink(missing_ok=True)
         print(
@@ -121,9 +121,7 @@ def _cost(job: Job) -> float:
 
 
 def _is_whole(folder: Path, job: Job) -> bool:
-    if not all(
-        (folder / name).is_file() for name in ("run.json", "weights.npz", "validation.json")
-    ):
+    if not all((folder / name).is_file() for name in _FILES):
         return False
     record = files.read_json(folder / "run.json")
     weights = digests.of_file(folder / "weights.npz")
@@ -131,5 +129,5 @@ def _is_whole(folder: Path, job: Job) -> bool:
 
 
 def _copy(source: Path, target: Path) -> None:
-    for name in ("weights.npz", "validation.json", "run.json"):
+    for name in _FILES:
         files.write_bytes(target / name, (source / name).read_bytes())

@@ -87,6 +87,6 @@ def _score(lab: Layout, params: Params) -> dict[str, object]:
     families = listing["lineage"].to_numpy()
     scores = {"unigram": Unigram(store.map_arrow(lab.training / "train.arrow")).score(test)}
     for run in params.runs:
-        learner = checkpoint.load(lab.models / run.name, workers.cores(), trusted=True)
+        learner = checkpoint.load(lab.models / run.name, workers.cores())
         scores[run.name] = learner.score(test)
     return {name: one.by_family(families).to_json() for name, one in scores.items()}

@@ -1,4 +1,4 @@
-"""A trained run as plain files. They hold numbers and JSON, so loading them runs no code."""
+"""A trained run as plain files. They hold numbers and JSON, and no code."""
 
 import io
 from pathlib import Path
@@ -35,15 +35,13 @@ def save(learner: Learner, facts: dict[str, Any]) -> dict[str, bytes]:
     return {"weights.npz": weights.getvalue(), "run.json": files.json_bytes(record)}
 
 
-def load(folder: Path, threads: int = 1, trusted: bool = False) -> Learner:
-    """An arm that is defined in a Python file loads only if the caller trusts that file."""
+def load(folder: Path, threads: int = 1) -> Learner:
+    """For the lab's own runs. Anyone else's go through `uses.loading`, which checks them first."""
     record = files.read_json(folder / "run.json")
     if record.get("format") != FORMAT:
         raise RepriseError(f"{folder} is not a checkpoint of format {FORMAT}.")
     if digests.of_file(folder / "weights.npz") != record["weights"]:
         raise FirewallError(f"{folder / 'weights.npz'} is not the file that training wrote.")
-    if (file := record["arm"]["file"]) and not trusted:
-        raise RepriseError(f"{folder} needs the code in {file}, which this command will not run.")
     codec = Codec(Arm(**record["arm"]), record["grid"], record["tokenizer"])
     learner = Learner(codec, Recipe(**record["recipe"]), threads)
     with np.load(folder / "weights.npz") as arrays:

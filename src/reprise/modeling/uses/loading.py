@@ -17,7 +17,6 @@ from reprise.modeling.learner import Learner
 from reprise.modeling.settings import Arm, Recipe
 
 MOST_LAYERS = 256
-MOST_RECORD_BYTES = 16 * 2**20
 
 # A tokenizer's file may ask for padding or rewriting without limit. Training sets none of these.
 _TOKENIZER_STEPS = ("padding", "truncation", "normalizer", "pre_tokenizer", "post_processor")
@@ -64,7 +63,7 @@ def open_checkpoint(folder: Path, trusted: bool = False) -> Checkpoint:
         _check_own_code(record, folder, trusted)
     try:
         _check_sizes(record, folder / "weights.npz")
-        learner = checkpoint.load(folder, trusted=trusted)
+        learner = checkpoint.load(folder)
     except RepriseError:
         raise
     except Exception as error:  # torch, NumPy and tokenizers each have their own
@@ -79,12 +78,7 @@ def read_record(folder: Path) -> Record:
     path = folder / "run.json"
     if not (path.is_file() and (folder / "weights.npz").is_file()):
         raise RepriseError(f"{folder} is no checkpoint: it needs run.json and weights.npz.")
-    if path.stat().st_size > MOST_RECORD_BYTES:
-        raise RepriseError(f"{path} is larger than the limit of {MOST_RECORD_BYTES:,} bytes.")
-    try:
-        return declarations.check(files.read_json(path), Record, path)
-    except RecursionError:
-        raise RepriseError(f"{path} is nested too deeply.") from None
+    return declarations.check(files.read_json(path), Record, path)
 
 
 def _check_own_code(record: Record, folder: Path, trusted: bool) -> None:
