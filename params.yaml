@@ -52,22 +52,22 @@ representations:
   I: {time: relational, pitch: fifths}
   J: {carrier: remi}
   K: {carrier: bpe, merges: 500}
-  L: {time: relational, hints: [masks, recall, motion, intervals, classes, look_back]}
+  L: {time: relational, hints: [recall, motion, intervals, classes, look_back]}
   # Ablations of L
-  L_masks: {time: relational, hints: [masks]}
-  L_no_masks: {time: relational, hints: [recall, motion, intervals, classes, look_back]}
-  L_no_recall: {time: relational, hints: [masks, motion, intervals, classes, look_back]}
-  L_no_motion: {time: relational, hints: [masks, recall, intervals, classes, look_back]}
-  L_no_intervals: {time: relational, hints: [masks, recall, motion, classes, look_back]}
-  L_no_classes: {time: relational, hints: [masks, recall, motion, intervals, look_back]}
-  L_no_look_back: {time: relational, hints: [masks, recall, motion, intervals, classes]}
+  L_no_recall: {time: relational, hints: [motion, intervals, classes, look_back]}
+  L_no_motion: {time: relational, hints: [recall, intervals, classes, look_back]}
+  L_no_intervals: {time: relational, hints: [recall, motion, classes, look_back]}
+  L_no_classes: {time: relational, hints: [recall, motion, intervals, look_back]}
+  L_no_look_back: {time: relational, hints: [recall, motion, intervals, classes]}
+  L_masks: {time: relational, hints: [masks, recall, motion, intervals, classes, look_back]}
+  D_masks: {time: relational, hints: [masks]}
   # Fair controls
   A_delta: {time: delta}
   J_grammar: {carrier: remi, hints: [masks]}
 
 pairs: [B-A, C-B, D-C, D-A, H-D, E-H, I-H, I-E, E-D, I-D, G-F, K-J, D-J, L-D,
-  L-D@deep, D-A_delta, D-J_grammar, L_masks-D, L_no_masks-L, L_no_recall-L, L_no_motion-L,
-  L_no_intervals-L, L_no_classes-L, L_no_look_back-L]
+  L-D@deep, D-A_delta, D-J_grammar, L_no_recall-L, L_no_motion-L, L_no_intervals-L,
+  L_no_classes-L, L_no_look_back-L, L_masks-L, D_masks-D]
 
 presets:
   quick:  # the default
