@@ -152,3 +152,7 @@ presets:
     selection_events: 12000
   deep:  # as in D@deep: laid over `study`, it costs what L does
     layers: 10
+
+splits:             # the paper's; swap one in with -S 'split=${splits.popk}'
+  commu: {rule: paper, validation: 323, test: 324, seed: 0}
+  popk: {rule: paper, validation: 1024, test: 1024, seed: 0}

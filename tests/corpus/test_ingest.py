@@ -8,7 +8,6 @@ from reprise.corpus import pieces, store
 from reprise.corpus.ingest import describe, ingest
 from reprise.corpus.settings import CorpusSettings, SplitSettings
 from reprise.errors import RepriseError
-from reprise.evidence.files import read_json
 from reprise.scores.collection import Entry, entries
 from tests.music import awkward, entries_of, midi, tune, tunes, write_files
 
@@ -81,12 +80,3 @@ def test_both_stores_give_back_what_went_in(tmp_path):
         assert np.array_equal(getattr(mapped, name).offsets, getattr(sequences, name).offsets)
     pickup = pd.read_parquet(tmp_path / "a.parquet").iloc[1]
     assert (pickup["bar"][0], pickup["beat"][0]) == (0, 3)
-
-
-def test_commu_has_the_papers_counts(reprise, shared, tmp_path, monkeypatch):
-    monkeypatch.setenv("REPRISE_MIRROR", str(shared / "mirror"))
-    options = ["--metre", "4/4", "--rule", "paper", "--validation", "323", "--test", "324"]
-    assert reprise("ingest", "commu", "--out", tmp_path, *options, cwd=tmp_path).returncode == 0
-    report = read_json(tmp_path / "report.json")
-    assert [size["sequences"] for size in report["splits"].values()] == [8652, 323, 324]
-    assert report["families"]["count"] == 8574

@@ -45,6 +45,7 @@ class Params(Declaration):
     representations: dict[Name, Annotated[Arm, _keys_of(Arm)]]
     pairs: list[Annotated[str, Field(pattern=r"^[\w@]+-[\w@]+$")]]
     presets: dict[Name, Annotated[dict[str, Any], _keys_of(Recipe)]]
+    splits: dict[Name, SplitSettings] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
