@@ -33,7 +33,7 @@ def test_loss_and_gradients_of_every_arm(name):
 
 @pytest.mark.parametrize(("width", "heads"), [(6, 6), (20, 2), (48, 1), (64, 4), (80, 2)])
 def test_any_width_and_head_size(width, heads):
-    assert_matches_the_oracle(learner_for("L", grid=5, width=width, heads=heads), awkward(5))
+    assert_matches_the_oracle(learner_for("L_masks", grid=5, width=width, heads=heads), awkward(5))
 
 
 def test_the_longest_sequence():
@@ -43,14 +43,14 @@ def test_the_longest_sequence():
     assert_matches_the_oracle(learner_for("D", grid=24, layers=1), music.take(np.array([0])))
 
 
-@pytest.mark.parametrize("name", ["A", "L"])
+@pytest.mark.parametrize("name", ["A", "L_masks"])
 def test_the_path_for_other_devices(name, monkeypatch):
     monkeypatch.setattr(torch.Tensor, "is_cpu", False)
     monkeypatch.setattr(attention, "PackedAttention", None)
     assert_matches_the_oracle(learner_for(name), awkward())
 
 
-@pytest.mark.parametrize("name", ["D", "J", "L"])
+@pytest.mark.parametrize("name", ["D", "J", "L_masks"])
 def test_a_step_never_reads_a_value_back_from_the_device(name):
     """Tensors on the meta device have no values, so any such read would raise."""
     learner, music = learner_for(name), awkward()

@@ -14,7 +14,7 @@ from tests.modeling.arms import CPU, learner_for
 from tests.music import midi
 
 CHANGING = ((0, 1, 4), (1, 4, 4), (9, 6, 8), (15, 3, 2), (27, 5, 4))  # with a pickup
-KINDS = ["A", "B", "D", "L", "J", "J_grammar", "K"]
+KINDS = ["A", "B", "D", "L_masks", "J", "J_grammar", "K"]
 
 
 def saved(learner, bits=5.0, facts=None, **corpus):
@@ -48,4 +48,4 @@ class Recomputing(Stepper):
         if any(draft.batch is not batch or len(draft.tokens) > self.place + 1 for draft in drafts):
             batch = self.codec.batch(tokens, Ragged.of([draft.bars for draft in drafts]), CPU)
         attend = model.bias(batch.timing()) if model.bias else unbiased(batch.timing(), CPU)
-        return model.states(batch, attend)[tokens.offsets[1:] - 1]
+        return model.states(batch, attend)[tokens.offsets[1:] - 1].double()

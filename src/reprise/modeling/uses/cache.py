@@ -1,49 +1,41 @@
-"""A key-value cache: the attention of one new token in each of several sequences."""
+"""A key-value cache: what one new token in each of several sequences attends to."""
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from reprise.modeling.attention import Attend, TimeBias
+from reprise.modeling.attention import TimeBias
 from reprise.modeling.coordinates import BAR_TICKS, MAX_BARS
 from reprise.modeling.settings import Recipe
+from reprise.modeling.uses import one_token
 
 
 class Cache:
-    def __init__(
-        self, recipe: Recipe, layers: int, bias: TimeBias | None, sequences: int, dtype: torch.dtype
-    ) -> None:
-        shape = (layers, 2, sequences, recipe.heads, 64, recipe.width // recipe.heads)
-        self.store = torch.zeros(shape, dtype=dtype)  # keys and values
+    def __init__(self, recipe: Recipe, layers: int, bias: TimeBias | None, sequences: int) -> None:
+        self.store = np.zeros((layers, sequences, 2, recipe.width, 64))  # keys and values, by place
         self.clocks = np.empty((sequences, 0), np.int64)
-        self.bias, self.table = bias, np.empty((recipe.heads, 0))
+        self.bias, self.table = bias, np.zeros((recipe.heads, 1))
 
-    def step(self, place: int, query_clock: np.ndarray, key_clock: np.ndarray) -> Attend:
-        """Call what it returns once per layer, in order."""
-        if place == self.store.shape[4]:
-            self.store = functional.pad(self.store, (0, 0, 0, place // 2))
-        self.clocks = np.column_stack([self.clocks, key_clock])
-        bias = self._bias(query_clock[:, None] - self.clocks)
-        seen = self.store[:, :, :, :, : place + 1]
-        layers = zip(seen[..., place, :].transpose(1, 2), seen[:, 0], seen[:, 1], strict=True)
+    def through(self, blocks: one_token.Blocks, x: Tensor, clock: np.ndarray) -> Tensor:
+        """The next place's inputs, [sequences, width], after every block."""
+        bias = self._advance(clock, clock)
+        return torch.from_numpy(one_token.through(blocks, x.numpy(), self.store, bias))
 
-        def attend(qkv: Tensor) -> Tensor:
-            new, keys, values = next(layers)
-            new.copy_(qkv[:, 1:])
-            query = qkv[:, 0, :, None]
-            return functional.scaled_dot_product_attention(query, keys, values, bias).flatten(1)
-
-        return attend
+    def attend(self, qkv: Tensor, query_clock: np.ndarray, key_clock: np.ndarray) -> Tensor:
+        """The next place's attention alone, for a cache of one layer."""
+        bias = self._advance(query_clock, key_clock)
+        return torch.from_numpy(one_token.attend(qkv.flatten(1).numpy(), self.store[0], bias))
 
     def keep(self, rows: list[int]) -> None:
-        self.store, self.clocks = self.store[:, :, rows], self.clocks[rows]
+        self.store, self.clocks = self.store.take(rows, axis=1), self.clocks[rows]
 
-    def _bias(self, distances: np.ndarray) -> Tensor | None:
-        if self.bias is None:
-            return None
+    def _advance(self, query_clock: np.ndarray, key_clock: np.ndarray) -> np.ndarray:
+        """Make room for one more place. Returns its bias, for [heads, sequences, places]."""
+        if (filled := self.clocks.shape[1]) == self.store.shape[-1]:
+            self.store = np.concatenate([self.store, self.store[..., : filled // 2]], axis=-1)
+        self.clocks = np.column_stack([self.clocks, key_clock])
+        distances = query_clock[:, None] - self.clocks
         bars = min(int(distances.max()) // BAR_TICKS, MAX_BARS) + 1
-        if bars * BAR_TICKS > self.table.shape[1]:
+        if self.bias and bars * BAR_TICKS > self.table.shape[1]:
             self.table = self.bias.table(1 << bars.bit_length()).numpy()
-        bias = self.table.take(distances, axis=1, mode="clip")
-        return torch.from_numpy(bias).transpose(0, 1)[:, :, None]
+        return self.table.take(distances, axis=1, mode="clip")

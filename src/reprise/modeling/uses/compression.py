@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import constriction
 import numpy as np
-import torch
 
 from reprise.corpus.sequences import START, Ragged
 from reprise.errors import RepriseError
@@ -39,10 +38,7 @@ class Compressed:
 
 def compress(checkpoint: Checkpoint, piece: Piece) -> Compressed:
     windows, extents = piece.windows(checkpoint.settings)
-    stepper, encoder = (
-        Stepper(checkpoint.learner, torch.float64),
-        constriction.stream.queue.RangeEncoder(),
-    )
+    stepper, encoder = Stepper(checkpoint.learner), constriction.stream.queue.RangeEncoder()
     tokens, nats = stepper.codec.carrier.encode(windows), 0.0
     if tokens.sizes.max() > MOST_TOKENS:
         raise RepriseError(f"One window takes more than the limit of {MOST_TOKENS:,} tokens.")
@@ -97,7 +93,7 @@ def xz_bytes(piece: Piece) -> int:
 
 
 def _decoded_windows(checkpoint: Checkpoint, file: Container) -> Iterator[np.ndarray]:
-    stepper = Stepper(checkpoint.learner, torch.float64)
+    stepper = Stepper(checkpoint.learner)
     decoder, carrier = constriction.stream.queue.RangeDecoder(file.words), stepper.codec.carrier
     if file.extents[:, 1].max() > int(checkpoint.settings.window_bars) + 1:
         raise RepriseError(_LOST)

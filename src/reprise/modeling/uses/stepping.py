@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from operator import attrgetter
 from typing import Any
@@ -18,6 +19,8 @@ from reprise.modeling.hints import look_back
 from reprise.modeling.hints.hint import Hint
 from reprise.modeling.learner import Learner
 from reprise.modeling.uses.cache import Cache
+from reprise.modeling.uses.chain import Chain
+from reprise.modeling.uses.one_token import Blocks
 
 _PITCH_FIELD = 3
 
@@ -48,10 +51,12 @@ Choose = Callable[[list[Draft], int, np.ndarray], np.ndarray]
 
 
 class Stepper:
-    def __init__(self, learner: Learner, dtype: torch.dtype = torch.float32) -> None:
-        self.learner, self.codec, self.dtype = learner, learner.codec, dtype
-        self.model = copy.deepcopy(learner.model).to("cpu", dtype)
-        self._floats = self.model.norm.weight.detach().numpy().dtype
+    """In double precision, so that machines agree closely enough to share a compressed file."""
+
+    def __init__(self, learner: Learner) -> None:
+        self.learner, self.codec = learner, learner.codec
+        self.model = copy.deepcopy(learner.model).to("cpu", torch.float64)
+        self.blocks, self.chain = Blocks.of(self.model.blocks), Chain(self.model.decoder)
         example = self.codec.example().targets
         self.guess, self.end = example[example[:, 0] >= 0][[0, -1]]
         self.place = 0
@@ -60,10 +65,8 @@ class Stepper:
     def write(self, drafts: list[Draft], choose: Choose) -> None:
         """Until all are finished."""
         recipe, looking = self.learner.recipe, self.model.decoder.look_back
-        self.cache = Cache(recipe, recipe.layers, self.model.bias, len(drafts), self.dtype)
-        self.look_back = Cache(
-            recipe, 1, looking.bias if looking else None, len(drafts), self.dtype
-        )
+        self.cache = Cache(recipe, recipe.layers, self.model.bias, len(drafts))
+        self.look_back = Cache(recipe, 1, looking.bias if looking else None, len(drafts))
         for self.place in count():
             self._prepare(drafts)
             clocks = self._gathered(drafts, lambda batch: batch.clock)
@@ -87,41 +90,38 @@ class Stepper:
             for part in ("content", "time")
         )
         places = np.full(len(drafts), self.place)
-        attend = self.cache.step(self.place, clocks, clocks)
-        return self.model.states(Batch(content, time, places, places, None, ()), attend)
+        x = self.model.input(Batch(content, time, places, places, None, ()))
+        return self.model.norm(self.cache.through(self.blocks, x, clocks))
 
     def _decode(
         self, drafts: list[Draft], states: Tensor, clocks: np.ndarray, choose: Choose
     ) -> None:
-        """The decoder's chain. Training has all fields at once; here each waits for the last."""
-        decoder, state = self.model.decoder, states
-        asked = np.array([self.place >= draft.given for draft in drafts])
-        if not (asked.any() or decoder.look_back):
+        state, looks_back = states.numpy(), self.model.decoder.look_back is not None
+        asked = [row for row, draft in enumerate(drafts) if self.place >= draft.given]
+        if not (asked or looks_back):
             return
         chosen = np.array([draft.tokens[self.place] for draft in drafts])
         chosen[asked] = -1
-        for index, head in enumerate(decoder.heads):
+        for index in range(chosen.shape[1]):
             if index:
-                told = torch.from_numpy(chosen[:, index - 1] + decoder.firsts[index - 1])
-                state = decoder.cell(decoder.feedback(told), state)
+                state = self.chain.told(state, index - 1, chosen[:, index - 1])
             if self.codec.arm.hints:
                 self._prepare(drafts)
-            if decoder.look_back and index == look_back.FIELD:
+            if looks_back and index == look_back.FIELD:
                 ahead = self._gathered(drafts, lambda batch: batch.next_clock)
-                attend = self.look_back.step(self.place, ahead, clocks)
-                state = state + decoder.look_back(decoder.norm(state), states, attend)
-            if len(rows := np.flatnonzero(asked & _applies(chosen[:, 0], index))):
-                x, hinted = decoder.weighings[index](decoder.norm(state), self._hint(drafts, index))
-                logits = hinted.applied_to(head(x)).numpy()[rows].astype(float)
+                attend = partial(self.look_back.attend, query_clock=ahead, key_clock=clocks)
+                state = self.chain.looked_back(state, states, attend)
+            if rows := [row for row in asked if _applies(chosen[row, 0], index)]:
+                logits = self.chain.logits(state, index, self._hint(drafts, index))[rows]
                 chosen[rows, index] = choose([drafts[row] for row in rows], index, logits)
             for draft, value in zip(drafts, chosen[:, index], strict=True):
                 draft.settle(self.place, index, value)
         for draft, value in zip(drafts, chosen[:, 0], strict=True):
             draft.finished |= bool(value == self.end[0])
 
-    def _hint(self, drafts: list[Draft], index: int) -> Hint:
+    def _hint(self, drafts: list[Draft], index: int) -> Hint | None:
         if not (self.codec.arm.hints and (example := drafts[0].batch)):
-            return Hint()
+            return None
         return Hint(
             **{
                 name: self._gathered(
@@ -151,9 +151,9 @@ class Stepper:
         if part(drafts[0].batch) is None:
             return np.zeros(len(drafts), np.int64)
         rows = np.array([np.asarray(part(one.batch))[one.first + self.place] for one in drafts])
-        return rows.astype(self._floats) if rows.dtype.kind == "f" else rows
+        return rows.astype(float) if rows.dtype.kind == "f" else rows
 
 
-def _applies(kinds: np.ndarray, index: int) -> np.ndarray:
+def _applies(kind: int, index: int) -> bool:
     """Only the event carrier has later fields: its end has none, and a rest has no pitch."""
-    return (index == 0) | (kinds == NOTE) | ((kinds == REST) & (index != _PITCH_FIELD))
+    return index == 0 or kind == NOTE or (kind == REST and index != _PITCH_FIELD)
