@@ -12,12 +12,20 @@ from ruamel.yaml import YAML
 
 from reprise.errors import FirewallError, RepriseError
 from reprise.evidence.files import read_json
-from reprise.lab import compare, matrix, seal, unseal
+from reprise.lab import compare, matrix, presentation, seal, unseal
 from reprise.lab.layout import Layout
 from reprise.lab.params import load_params
 from tests.conftest import REPOSITORY
 from tests.lab.labs import make_lab, run, set_params, user_environment
+from tests.modeling.uses.models import RECIPE
 from tests.music import tunes, write_files
+
+LOSES_THE_TEST = """
+import os
+if os.path.exists("the test is next"):
+    every_note = Representation.decode
+    Representation.decode = lambda *given: list(every_note(*given))[:5]
+"""
 
 
 @pytest.fixture(scope="module")
@@ -144,6 +152,20 @@ def test_the_test_opens_once_and_then_replays(lab):
     (lab / "data/corpus/test.parquet").unlink()
     outcome, again = opened(lab)
     assert (outcome.split()[0], again) == ("Replayed", first)
+
+
+def test_an_own_arm_that_fails_on_the_test_costs_no_other_its_opening(lab):
+    (lab / "arm.py").write_text(RECIPE + LOSES_THE_TEST)
+    own = {"representations.Own": {"carrier": "own", "file": "arm.py"}}
+    relock(lab, own | {"arms": ["A", "D", "Own"], "pairs": ["D-A", "Own-D"]})
+    (lab / "the test is next").touch()
+    outcome, arms = opened(lab)
+    assert outcome.startswith("Opened the test (first opening)")
+    assert arms["Own"]["test"] == {"bits": "n/a", "status": "first opening"}
+    assert arms["D"]["test"]["bits"] > 0
+    assert list(read_json(lab / "metrics/comparison.json")["test"]["pairs"]) == ["D-A"]
+    assert "Own could not code this music" in presentation.table(Layout(lab), "test")
+    presentation.draw_arms(Layout(lab))
 
 
 def test_an_interrupted_opening_resumes_only_from_the_locked_files(lab, monkeypatch):

@@ -142,6 +142,14 @@ def test_the_page_says_how_the_test_stands(page_of, opening, status, tables):
     assert ("A reviewer asked" in page) == (opening is POST_HOC)
 
 
+def test_an_arm_that_failed_on_the_test_is_named_and_not_ranked(page_of):
+    results = arms_results(opening=FIRST)
+    results.arms["A"]["test"] = {"bits": "n/a", "status": "first opening"}
+    page = page_of(results)
+    assert "Arm A could not code the test's music" in text_of(page)
+    assert [row[0] for row in rows(page, "test-first-opening-bits")] == ["D", "unigram"]
+
+
 def test_the_post_hoc_reading_stands_apart_from_the_frozen_one(page_of, statistics, tmp_path):
     page = page_of()
     for name, reading in (("panel", statistics), ("panel-post-hoc", statistics["post_hoc"])):

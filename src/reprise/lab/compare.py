@@ -38,7 +38,8 @@ def write_comparison(lab: Layout, params: Params) -> None:
     if opening and recorded:
         scores = {name: Scores.from_json(one) for name, one in recorded["runs"].items()}
         tested, test = compared(params, scores, lineages)
-        tested = {arm: figures | {"status": opening.status} for arm, figures in tested.items()}
+        unscored = {"bits": NOT_APPLICABLE}
+        tested = {arm: tested.get(arm, unscored) | {"status": opening.status} for arm in arms}
         test |= {"status": opening.status, "opened": opening.opened, "reason": opening.reason}
 
     records = {run: files.read_json(lab.models / run.name / "run.json") for run in params.runs}
@@ -71,13 +72,16 @@ def compared(
     params: Params, scores: dict[str, Scores], lineages: np.ndarray
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Each arm's figures on one split; then the baseline and the paired differences."""
+    unscored = {run.label for run in params.runs if run.name not in scores}
     by_arm = {
-        arm: [scores[run.name] for run in params.runs if run.label == arm] for arm in params.arms
+        arm: [scores[run.name] for run in params.runs if run.label == arm]
+        for arm in params.arms
+        if arm not in unscored
     }
     pairs = {
         f"{left}-{right}": _difference(by_arm[left], by_arm[right], lineages)
         for left, right in params.trained_pairs
-        if by_arm[left][0].digest == by_arm[right][0].digest
+        if unscored.isdisjoint((left, right)) and by_arm[left][0].digest == by_arm[right][0].digest
     }
     arms = {arm: _figures(seeds) for arm, seeds in by_arm.items()}
     return arms, {"unigram": _figures([scores["unigram"]]), "pairs": pairs}

@@ -88,5 +88,11 @@ def _score(lab: Layout, params: Params) -> dict[str, object]:
     scores = {"unigram": Unigram(store.map_arrow(lab.training / "train.arrow")).score(test)}
     for run in params.runs:
         learner = checkpoint.load(lab.models / run.name, workers.cores())
-        scores[run.name] = learner.score(test)
+        try:
+            scores[run.name] = learner.score(test)
+        except Exception as error:
+            # To mend a user's arm would change the lock, and cost the others their first opening.
+            if not run.arm.file or isinstance(error, OSError | MemoryError):
+                raise
+            print(f"{run.name} cannot code the test, and gets no figure: {error}")
     return {name: one.by_family(families).to_json() for name, one in scores.items()}

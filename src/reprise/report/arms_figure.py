@@ -26,7 +26,7 @@ def arms_figure(arms: Metrics, comparison: Metrics, split: str) -> Figure:
     if pairs:
         _draw_pairs(panes[1], pairs)
     key = [Patch(color=colour, label=factor) for factor, colour in _COLOURS.items()]
-    if any(isinstance(arm[split]["pitch"], str) for arm in arms.values()):
+    if any(isinstance(one["pitch"], str) for group in groups for one in group.values()):
         key.append(Patch(color=PALE, label="all four, as an upper bound"))
     figure.legend(handles=key, loc="outside lower center", ncols=len(key), handlelength=1)
     return figure

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from reprise.report.ranking import FACTORS, Metrics, number, rankings, split_label
+from reprise.report.ranking import FACTORS, Metrics, number, rankings, split_label, unscored
 
 COLUMNS = 100
 _WIDTHS = {name: max(7, len(name) + 1) for name in ("bits", "sd", *FACTORS, "tokens")}
@@ -19,6 +19,7 @@ def arms_table(arms: Metrics, comparison: Metrics, split: str = "validation") ->
         *textwrap.wrap(title, COLUMNS),
         "",
         *_ranked(rankings(arms, comparison, split)),
+        *(f"{name} could not code this music." for name in unscored(arms, split)),
         *_pairs(comparison[split]["pairs"]),
     ]
     return "\n".join(lines)

@@ -10,12 +10,18 @@ BASELINE = "unigram"
 
 def rankings(arms: Metrics, comparison: Metrics, split: str) -> list[dict[str, Metrics]]:
     """Groups of arms that scored the same events, best first. The baseline's group leads."""
-    figures = {name: comparison["arms"][name] | arm[split] for name, arm in arms.items()}
+    scored = (name for name in arms if name not in unscored(arms, split))
+    figures = {name: comparison["arms"][name] | arms[name][split] for name in scored}
     baseline = comparison[split][BASELINE] | {"description": "no context", "parameters": "n/a"}
     groups: dict[str, dict[str, Metrics]] = {baseline["digest"]: {}}
     for name, one in sorted([*figures.items(), (BASELINE, baseline)], key=lambda it: it[1]["bits"]):
         groups.setdefault(one["digest"], {})[name] = one
     return list(groups.values())
+
+
+def unscored(arms: Metrics, split: str) -> list[str]:
+    """Users' arms that failed on the music of that split."""
+    return [name for name, arm in arms.items() if isinstance(arm[split]["bits"], str)]
 
 
 def scored_splits(comparison: Metrics) -> list[str]:

@@ -1,5 +1,6 @@
 """Checkpoints with random weights, and the slow way of stepping that the cache must equal."""
 
+import re
 from functools import cache
 
 from reprise.corpus.sequences import Ragged
@@ -10,10 +11,12 @@ from reprise.modeling.uses.loading import Checkpoint, Record
 from reprise.modeling.uses.piece import Piece
 from reprise.modeling.uses.stepping import Stepper
 from reprise.scores.read import parse
+from tests.conftest import REPOSITORY
 from tests.modeling.arms import CPU, learner_for
 from tests.music import midi
 
 CHANGING = ((0, 1, 4), (1, 4, 4), (9, 6, 8), (15, 3, 2), (27, 5, 4))  # with a pickup
+RECIPE = re.search(r"```python\n(.*?)```", (REPOSITORY / "docs/own-arm.md").read_text(), re.S)[1]
 KINDS = ["A", "B", "D", "L_masks", "J", "J_grammar", "K"]
 
 
