@@ -4,7 +4,7 @@ import numpy as np
 from miditok import REMI, TokenizerConfig, TokSequence
 from symusic import Note, Score, Track
 
-LONGEST_QUARTERS = 32  # MidiTok cuts longer notes, and Reprise would then refuse the arm
+LONGEST_QUARTERS = 64  # MidiTok cuts longer notes, and Reprise would then refuse the arm
 PITCHES = (0, 127)
 
 

@@ -12,7 +12,9 @@ from tests.conftest import REPOSITORY
 from tests.music import sequences_of, tunes
 
 PARAMS = load_params(REPOSITORY / "params.yaml")
-ARMS = {name: arm for name, arm in PARAMS.representations.items() if "_no_" not in name}
+ARMS = {
+    name: arm for name, arm in PARAMS.representations.items() if not ("_no_" in name or arm.file)
+}
 TINY = replace(
     PARAMS.train, layers=2, width=32, heads=2, feedforward=48, events=3000, batch=4, validations=3
 )

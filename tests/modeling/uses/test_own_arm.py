@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pytest
 
@@ -15,10 +13,9 @@ from reprise.modeling.uses.container import Container
 from reprise.modeling.uses.loading import open_checkpoint
 from tests.conftest import REPOSITORY
 from tests.modeling.arms import ARMS, TINY
-from tests.modeling.uses.models import piece_of, save
+from tests.modeling.uses.models import RECIPE, piece_of, save
 from tests.music import awkward, tune
 
-RECIPE = re.search(r"```python\n(.*?)```", (REPOSITORY / "docs/own-arm.md").read_text(), re.S)[1]
 MIDITOK = (REPOSITORY / "examples/remi_miditok.py").read_text()
 OWN = Arm(carrier="own", file="arm.py")
 
@@ -38,12 +35,11 @@ def test_the_documented_recipe_passes_and_compresses(lab):
 
 
 def test_miditok_is_lossless_until_a_setting_loses_notes(lab):
-    long_enough = MIDITOK.replace("QUARTERS = 32", "QUARTERS = 40")
-    assert len(checked(lab, long_enough)) == 3
+    assert len(checked(lab, MIDITOK)) == 3
     with pytest.raises(RepriseError, match="of 103 notes, 1 are lost or changed"):
-        checked(lab, MIDITOK)
+        checked(lab, MIDITOK.replace("QUARTERS = 64", "QUARTERS = 32"))
     with pytest.raises(RepriseError, match="of 103 notes, 2 are lost or changed"):
-        checked(lab, long_enough.replace("(0, 127)", "(21, 109)"))
+        checked(lab, MIDITOK.replace("(0, 127)", "(21, 109)"))
 
 
 @pytest.mark.parametrize(
