@@ -23,7 +23,7 @@ from tests.modeling.uses.models import Recomputing
 from tests.music import midi, sequences_of, tune
 
 # An arm, the events in a sequence, and how many sequences are written at once.
-JOBS = [("D", 70, 1), ("D", 250, 1), ("D", 250, 10), ("D", 1000, 1), ("L", 250, 1), ("L", 250, 10)]
+JOBS = [(arm, *size) for arm in "DL" for size in ((70, 1), (250, 1), (250, 10), (1000, 1))]
 GRID = 96
 PLAIN_PREFIXES = 10  # evenly spaced ones are timed, and stand for all
 

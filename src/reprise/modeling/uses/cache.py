@@ -12,7 +12,8 @@ from reprise.modeling.uses import one_token
 
 class Cache:
     def __init__(self, recipe: Recipe, layers: int, bias: TimeBias | None, sequences: int) -> None:
-        self.store = np.zeros((layers, sequences, 2, recipe.width, 64))  # keys and values, by place
+        # Keys and values by place, in single precision, since reading them is most of a long step.
+        self.store = np.zeros((layers, sequences, 2, recipe.width, 48), np.float32)
         self.clocks = np.empty((sequences, 0), np.int64)
         self.bias, self.table = bias, np.zeros((recipe.heads, 1))
 
